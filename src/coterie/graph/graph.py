@@ -1,0 +1,145 @@
+"""The immutable graph that every method takes."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coterie.graph.adjacency import Adjacency
+from coterie.graph.nodes import NodeIndex
+from coterie.runtime.arrays import Floats, frozen
+from coterie.runtime.errors import InputError, warn
+from coterie.runtime.records import Record
+from coterie.runtime.threads import Team
+
+# Scores divide by the total weight and double it, and neither may overflow.
+_TOTAL_WEIGHT_RANGE = (1e-305, 1e307)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Graph(Record):
+    """Named nodes joined by edges of positive weight. Get one from `as_graph` or `read`.
+
+    Attributes:
+        nodes: The names, as a read-only array. Labels and matrices follow this order.
+        arcs: The edges out of each node, loops apart. An undirected edge is in both its ends' rows.
+        loops: The weight of each node's loop, or 0.
+        directed: Whether edges have a direction.
+        sides: In a bipartite graph, each node's side: 0 for left, 1 for right. Otherwise `None`.
+        node_data: The nodes' attributes, as arrays aligned with `nodes`.
+        notes: How the input was understood, such as how many repeated pairs were summed.
+    """
+
+    nodes: NDArray[Any]
+    arcs: Adjacency
+    loops: Floats
+    directed: bool = False
+    sides: NDArray[np.int8] | None = None
+    node_data: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        return f"<Graph: {self.n_nodes:,} nodes, {self.n_edges:,} edges, {self.kind}>"
+
+    @property
+    def kind(self) -> str:
+        """The graph's traits in words, such as "undirected, weighted"."""
+        direction = "directed" if self.directed else "undirected"
+        weight = "weighted" if self.weighted else "unweighted"
+        return f"{direction}, {weight}" + ("" if self.sides is None else ", bipartite")
+
+    @property
+    def n_nodes(self) -> int:
+        return self.nodes.size
+
+    @cached_property
+    def n_edges(self) -> int:
+        """The number of distinct edges, loops included."""
+        between_nodes = self.arcs.neighbours.size // (1 if self.directed else 2)
+        return between_nodes + int(np.count_nonzero(self.loops))
+
+    @cached_property
+    def weighted(self) -> bool:
+        """Whether any edge has a weight other than 1."""
+        return bool(self.arcs.weights.size or (self.loops[self.loops > 0] != 1).any())
+
+    @cached_property
+    def index(self) -> NodeIndex:
+        """Finds nodes' positions from their names."""
+        return NodeIndex(self.nodes)
+
+    @cached_property
+    def links(self) -> Adjacency:
+        """The symmetric adjacency: `arcs`, with opposite arcs summed if the graph is directed."""
+        if not self.directed:
+            return self.arcs
+        matrix = self.arcs.to_scipy()
+        return Adjacency.from_scipy(matrix + matrix.T)
+
+    @cached_property
+    def degrees(self) -> Floats:
+        """The weight at each node, in and out together. A loop counts twice."""
+        with np.errstate(over="ignore"):
+            degrees = self.links.strengths(Team(1)) + 2 * self.loops
+            total = degrees.sum() / 2
+        if total and not _TOTAL_WEIGHT_RANGE[0] <= total <= _TOTAL_WEIGHT_RANGE[1]:
+            raise InputError(f"the weights add up to {total:g}; rescale them to be nearer 1")
+        return frozen(degrees)
+
+    @cached_property
+    def total_weight(self) -> float:
+        """The sum of the edges' weights: m in the formulas."""
+        return float(self.degrees.sum()) / 2
+
+    def to_scipy(self) -> Any:
+        """The adjacency matrix as a new `csr_array`. A loop of weight w is a diagonal entry w."""
+        from scipy import sparse
+
+        matrix = self.arcs.to_scipy()
+        return matrix + sparse.diags_array(self.loops) if self.loops.any() else matrix.copy()
+
+    def to_networkx(self) -> Any:
+        """A NetworkX graph with `node_data`, `bipartite` and `weight` attributes where they apply."""
+        import networkx as nx
+
+        columns = {name: values.tolist() for name, values in self.node_data.items()}
+        if self.sides is not None:
+            columns["bipartite"] = self.sides.tolist()
+        network = nx.DiGraph() if self.directed else nx.Graph()
+        network.add_nodes_from(
+            (node, {name: values[i] for name, values in columns.items() if values[i] is not None})
+            for i, node in enumerate(self.nodes.tolist())
+        )
+        entries = self.to_scipy().tocoo()
+        ends = self.nodes[entries.row].tolist(), self.nodes[entries.col].tolist()
+        if self.weighted:
+            network.add_weighted_edges_from(zip(*ends, entries.data.tolist(), strict=True))
+        else:
+            network.add_edges_from(zip(*ends, strict=True))
+        return network
+
+    def to_undirected(self) -> "Graph":
+        """The graph with each arc as an edge. Two opposite arcs become one edge of their sum."""
+        return replace(self, arcs=self.links, directed=False) if self.directed else self
+
+    def subgraph(self, nodes: Iterable[Hashable]) -> "Graph":
+        """The given nodes, in this graph's order, and the edges among them."""
+        kept = np.unique(self.index.positions(nodes))
+        return Graph(
+            self.nodes[kept],
+            Adjacency.from_scipy(self.arcs.to_scipy()[kept][:, kept]),
+            self.loops[kept],
+            self.directed,
+            None if self.sides is None else self.sides[kept],
+            {name: values[kept] for name, values in self.node_data.items()},
+        )
+
+
+def undirected_for(method: str, graph: Graph) -> Graph:
+    """`graph` for a method that is defined only without direction, with a warning if it has one."""
+    if graph.directed:
+        warn(f"{method} is defined for undirected graphs, so it reads each arc as an edge")
+    return graph.to_undirected()

@@ -1,0 +1,89 @@
+"""Node names: how they are stored, and how a name from elsewhere finds its node."""
+
+from collections.abc import Collection, Hashable, Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coterie.runtime.arrays import Indices
+from coterie.runtime.errors import InputError
+
+ABSENT = -1
+
+
+def node_array(names: Collection[Hashable]) -> NDArray[Any]:
+    """Names as 64-bit integers if all of them are such, and otherwise as the objects they are."""
+    kinds = set(map(type, names))
+    if all(kind is int or issubclass(kind, np.integer) for kind in kinds):
+        try:
+            return np.fromiter(names, np.int64, len(names))
+        except OverflowError:
+            pass
+    return np.fromiter(names, object, len(names))
+
+
+def side_names(left: NDArray[Any], right: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The names of a bipartite graph's sides. One that is on both becomes `left:x` and `right:x`."""
+    in_right = NodeIndex(right).find(left)
+    shared = in_right != ABSENT
+    if not shared.any():
+        alike = left.dtype == right.dtype
+        return (left, right) if alike else (left.astype(object), right.astype(object))
+    left, right, names = left.astype(object), right.astype(object), left[shared].tolist()
+    left[shared] = [f"left:{name}" for name in names]
+    right[in_right[shared]] = [f"right:{name}" for name in names]
+    return left, right
+
+
+def shown(name: Any) -> str:
+    """A name as messages quote it, with any control characters escaped."""
+    return repr(name.item() if isinstance(name, np.generic) else name)
+
+
+class NodeIndex:
+    """Positions by name. A name that no node equals matches by printed form, so 7 finds "7"."""
+
+    def __init__(self, nodes: NDArray[Any]) -> None:
+        self._nodes = nodes
+
+    def find(self, names: Iterable[Hashable]) -> NDArray[np.int64]:
+        """Each name's position, or `ABSENT`."""
+        if not isinstance(names, np.ndarray):
+            names = node_array(list(names))
+        if names.dtype.kind == self._nodes.dtype.kind == "i" and self._nodes.size:
+            order, ascending = self._sorted
+            ranks = ascending.searchsorted(names).clip(max=order.size - 1)
+            return np.where(ascending[ranks] == names, order[ranks], ABSENT)
+        return np.fromiter(map(self._position, names.tolist()), np.int64, len(names))
+
+    def positions(self, names: Iterable[Hashable]) -> Indices:
+        """Each name's position. An unknown name is an error."""
+        if isinstance(names, str) or not isinstance(names, Iterable):
+            raise InputError(f"expected a collection of nodes, such as [{shown(names)}]")
+        names = names if isinstance(names, np.ndarray) else list(names)
+        found = self.find(names)
+        if (found == ABSENT).any():
+            raise InputError(f"node {shown(names[int(found.argmin())])} is not in the graph")
+        return found.astype(np.uint32)
+
+    def _position(self, name: Hashable) -> int:
+        try:
+            position = self._by_name.get(name)
+        except TypeError:
+            raise InputError(f"{shown(name)} cannot name a node: it is not hashable") from None
+        return self._by_print.get(str(name), ABSENT) if position is None else position
+
+    @cached_property
+    def _sorted(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        order = self._nodes.argsort(kind="stable")
+        return order, self._nodes[order]
+
+    @cached_property
+    def _by_name(self) -> dict[Hashable, int]:
+        return dict(zip(self._nodes.tolist(), range(self._nodes.size), strict=True))
+
+    @cached_property
+    def _by_print(self) -> dict[str, int]:
+        return {str(name): position for name, position in self._by_name.items()}

@@ -1,0 +1,1 @@
+"""The definitions, on a graph and arrays of labels."""

@@ -1,0 +1,117 @@
+"""The one place where the ways to write a partition become labels."""
+
+from collections.abc import Collection, Iterable, Mapping, Set
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coterie.graph.nodes import ABSENT, NodeIndex, node_array, shown
+from coterie.results.partition import Partition
+from coterie.runtime.arrays import Indices
+from coterie.runtime.errors import InputError
+
+# A `Partition`, labels aligned with the nodes, a node-to-label mapping or Series, or node sets.
+PartitionLike = Any
+
+_FORMS = "a Partition, a label for each node, a node-to-label mapping, or a list of node sets"
+
+
+def as_labels(partition: PartitionLike, nodes: NDArray[Any]) -> tuple[Indices, NDArray[Any]]:
+    """A new array of labels 0, 1, 2… aligned with `nodes`, and what the partition calls each."""
+    names, labels, label_names = unpack(partition)
+    if names is None:
+        if labels.size != nodes.size:
+            raise InputError(
+                f"the partition has {labels.size:,} labels for {nodes.size:,} nodes; give one for "
+                "each node, in the order of graph.nodes"
+            )
+        return labels, label_names
+    if names is nodes or np.array_equal(names, nodes):
+        return labels, label_names
+
+    positions = NodeIndex(nodes).find(names)
+    if (unknown := positions == ABSENT).any():
+        name = shown(names[unknown.argmax()])
+        raise InputError(f"the partition has node {name}, which is not in the graph")
+    uses = np.bincount(positions, minlength=nodes.size)
+    if (uses > 1).any():
+        raise InputError(f"the partition has node {shown(nodes[uses.argmax()])} more than once")
+    if (uses == 0).any():
+        raise InputError(f"the partition has no community for node {shown(nodes[uses.argmin()])}")
+    aligned = np.empty_like(labels)
+    aligned[positions] = labels
+    return aligned, label_names
+
+
+def unpack(partition: PartitionLike) -> tuple[NDArray[Any] | None, Indices, NDArray[Any]]:
+    """The nodes that `partition` names, if it names any, their labels, and the labels' names."""
+    if isinstance(partition, Partition):
+        return partition.nodes, partition.labels.astype(np.uint32), partition.ids
+    if isinstance(partition, Mapping):
+        names = node_array(partition.keys())
+        return names, *_number(node_array(partition.values()), names)
+    if hasattr(partition, "index") and hasattr(partition, "to_numpy") and partition.ndim == 1:
+        names = node_array(partition.index.tolist())
+        return names, *_number(partition.to_numpy(), names)
+    if hasattr(partition, "__array__"):
+        return None, *_number(np.asarray(partition), None)
+    if isinstance(partition, str | bytes) or not isinstance(partition, Iterable):
+        raise InputError(f"a partition must be {_FORMS}, not {type(partition).__name__}")
+
+    items = list(partition)
+    if items and _is_community(items[0]):
+        if not all(map(_is_community, items)):
+            raise InputError(f"the partition mixes node sets with labels; it must be {_FORMS}")
+        numbers = np.flatnonzero([len(community) for community in items])
+        sizes = [len(items[number]) for number in numbers]
+        labels = np.repeat(np.arange(numbers.size, dtype=np.uint32), sizes)
+        return node_array(list(chain.from_iterable(items))), labels, numbers
+    if isinstance(partition, Set):
+        raise InputError(f"a set of labels has no order; a partition must be {_FORMS}")
+    return None, *_number(node_array(items), None)
+
+
+def _is_community(item: Any) -> bool:
+    return isinstance(item, Collection) and not isinstance(item, str | bytes)
+
+
+def _number(values: NDArray[Any], names: NDArray[Any] | None) -> tuple[Indices, NDArray[Any]]:
+    """Labels of any type as 0, 1, 2…, in sorted order where they have one, and the distinct ones."""
+    if values.ndim != 1:
+        raise InputError(f"a partition must be {_FORMS}, not a table of shape {values.shape}")
+    if (
+        values.dtype.kind in "iu"
+        and values.size
+        and 0 <= values.min() <= values.max() < values.size
+    ):
+        used = np.bincount(values.astype(np.int64, copy=False)) > 0
+        return (used.cumsum() - 1).astype(np.uint32)[values], np.flatnonzero(used)
+    if values.dtype == object:
+        distinct, labels = _number_objects(values.tolist())
+    else:
+        distinct, labels = np.unique(values, return_inverse=True)
+    if distinct.dtype.kind in "fO":
+        for number, label in enumerate(distinct.tolist()):
+            if _is_missing(label):
+                first = int((labels == number).argmax())
+                where = f"position {first}" if names is None else f"node {shown(names[first])}"
+                raise InputError(f"the partition has no community for {where}")
+    return labels.astype(np.uint32), distinct
+
+
+def _number_objects(values: list[Any]) -> tuple[NDArray[Any], NDArray[np.int64]]:
+    try:
+        distinct = list(dict.fromkeys(values))
+    except TypeError:
+        raise InputError(f"a label must be a number or text; a partition is {_FORMS}") from None
+    if len(set(map(type, distinct))) == 1 and isinstance(distinct[0], str | int | float):
+        distinct.sort()
+    numbers = {label: number for number, label in enumerate(distinct)}
+    return node_array(distinct), np.fromiter(map(numbers.get, values), np.int64, len(values))
+
+
+def _is_missing(label: Any) -> bool:
+    # NaN differs from itself, and pandas' NA answers a comparison with itself.
+    return label is None or not isinstance(same := label == label, bool | np.bool_) or not same

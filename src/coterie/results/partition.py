@@ -1,0 +1,128 @@
+"""A division of a graph's nodes into communities, with its scores."""
+
+import math
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coterie.graph.graph import Graph
+from coterie.graph.groups import group_by, largest_first
+from coterie.measures.modularity import cut_weight, quality
+from coterie.measures.nulls import NullModel, null_model
+from coterie.runtime.arrays import Indices, frozen
+from coterie.runtime.records import Record
+from coterie.runtime.threads import Team
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Partition(Record):
+    """Communities that hold each node exactly once.
+
+    Attributes:
+        nodes: The graph's nodes.
+        labels: Each node's community, from 0: the largest first, and ties by their first node.
+            Where `sizes=` was asked for, label i is part i.
+        ids: Each label's lasting id, which `membership`, `to_frame` and `write` use.
+        modularity: Q under the configuration null at resolution 1, whatever was optimised.
+        cut_size: The weight of the edges between communities.
+        quality: Q under `null` at `resolution`: the objective, where Q was optimised.
+        bound: From an exact method, a value of its objective that no partition can beat.
+        optimal: Whether an exact method proved this partition the best.
+        graph: The graph, unless the partition was read from a file.
+    """
+
+    nodes: NDArray[Any]
+    labels: NDArray[np.int64]
+    ids: NDArray[np.int64]
+    modularity: float = math.nan
+    cut_size: float = math.nan
+    quality: float = math.nan
+    resolution: float = 1.0
+    null: str = "configuration"
+    bound: float | None = None
+    optimal: bool = False
+    graph: Graph | None = None
+
+    def __len__(self) -> int:
+        return self.ids.size
+
+    def __repr__(self) -> str:
+        communities = f"{len(self):,} {'community' if len(self) == 1 else 'communities'}"
+        score = f"modularity {self.modularity:.4f}" + (", optimal" if self.optimal else "")
+        return f"<Partition: {self.nodes.size:,} nodes in {communities}, {score}>"
+
+    def __eq__(self, other: object) -> bool:
+        """Partitions are equal if they give the same nodes, in the same order, the same ids."""
+        if not isinstance(other, Partition):
+            return NotImplemented
+        return np.array_equal(self.nodes, other.nodes) and np.array_equal(
+            self.ids[self.labels], other.ids[other.labels]
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.ids[self.labels].tobytes())
+
+    @cached_property
+    def sizes(self) -> NDArray[np.int64]:
+        """The number of nodes under each label."""
+        return frozen(np.bincount(self.labels, minlength=len(self)))
+
+    @cached_property
+    def communities(self) -> list[set[Hashable]]:
+        """The set of nodes under each label."""
+        offsets, members = group_by(self.labels.astype(np.uint32), len(self))
+        names = self.nodes[members].tolist()
+        return [set(names[first:last]) for first, last in pairwise(offsets.tolist())]
+
+    @cached_property
+    def membership(self) -> dict[Hashable, int]:
+        """Each node's community id."""
+        return dict(zip(self.nodes.tolist(), self.ids[self.labels].tolist(), strict=True))
+
+    def to_frame(self) -> Any:
+        """A pandas frame with the columns `node` and `community`."""
+        import pandas as pd
+
+        return pd.DataFrame({"node": self.nodes, "community": self.ids[self.labels]})
+
+
+def scored_partition(
+    graph: Graph,
+    labels: Indices,
+    team: Team,
+    *,
+    null: NullModel | None = None,
+    n_parts: int | None = None,
+    bound: float | None = None,
+    optimal: bool = False,
+) -> Partition:
+    """Wrap a method's `labels`, with `null` if it optimised Q under one.
+
+    They are put in order of size, unless `n_parts` says that they number parts that were asked for.
+    """
+    if n_parts is None:
+        labels = largest_first(labels)
+        n_parts = labels.size and int(labels.max()) + 1
+    cut = cut_weight(graph.links, labels, team)
+    standard = null_model(graph, "configuration")
+    modularity = quality(graph, standard, labels, cut)
+    null = null or standard
+    is_standard = (null.name, null.resolution) == (standard.name, standard.resolution)
+    return Partition(
+        graph.nodes,
+        labels.astype(np.int64),
+        np.arange(n_parts),
+        modularity,
+        cut,
+        modularity if is_standard else quality(graph, null, labels, cut),
+        null.resolution,
+        null.name,
+        bound,
+        optimal,
+        graph,
+    )

@@ -1,0 +1,1 @@
+"""What every method runs on: kernels, threads, seeds, progress, deadlines and errors."""

@@ -1,0 +1,53 @@
+"""How Python functions become machine code.
+
+Kernels take arrays, scalars and named tuples of those. They release the GIL, check no bounds and
+see no signals, so their callers validate first and hand them work in slices. They cannot allocate:
+that frees them of reference counts, which slow hot loops and make threads contend.
+"""
+
+import contextlib
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numba
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` on its first call, and keep the code on disk."""
+    compiled = numba.njit(**_OPTIONS)(function)
+    with contextlib.suppress(RuntimeError):  # no writable folder: compile in each process
+        compiled.enable_caching()
+    return compiled
+
+
+def inlined(function: Function) -> Function:
+    """Make `function` a helper that only kernels may call, and that costs them no call."""
+    return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+    """`prefetch(array, index)` starts loading `array[index]`. It is safe out of bounds."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        view = context.make_array(array)(context, builder, arguments[0])
+        position = context.cast(builder, arguments[1], index, numba.intp)
+        if array.ndim == 2:
+            position = builder.mul(position, builder.extract_value(view.shape, 1))
+        address = builder.bitcast(builder.gep(view.data, [position]), cgutils.voidptr_t)
+        word = ir.IntType(32)
+        prototype = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+        hint = cgutils.get_or_insert_function(builder.module, prototype, "llvm.prefetch.p0")
+        for_reading, into_nearest_cache, as_data = word(0), word(3), word(1)
+        builder.call(hint, [address, for_reading, into_nearest_cache, as_data])
+
+    return numba.void(array, index), generate
+
+
+prefetch = intrinsic(_prefetch)

@@ -1,0 +1,46 @@
+"""Randomness as a pure function of the seed, so that no schedule of threads can change it."""
+
+import hashlib
+
+import numpy as np
+
+from coterie.runtime.errors import check_count
+from coterie.runtime.kernels import inlined
+
+
+def check_seed(seed: int) -> int:
+    """A user's seed, of any size, as one that kernels can take."""
+    return child_seed(check_count("seed", seed, least=0))
+
+
+def child_seed(seed: int, *path: int | str) -> int:
+    """An independent 63-bit seed for the part of the work that `path` names."""
+    name = "/".join(map(str, (hex(seed), *path)))
+    return int.from_bytes(hashlib.blake2b(name.encode(), digest_size=8).digest()) >> 1
+
+
+@inlined
+def scramble(bits: np.uint64) -> np.uint64:
+    """SplitMix64's finaliser: each input bit flips about half of the output bits."""
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+@inlined
+def random_bits(seed: int, draw: int) -> np.uint64:
+    """The 64 bits at position `draw` in the stream of `seed`."""
+    return scramble(np.uint64(seed) + np.uint64(draw) * np.uint64(0x9E3779B97F4A7C15))
+
+
+@inlined
+def random_below(seed: int, draw: int, limit: int) -> int:
+    """A whole number below `limit`, which is at most 2³²."""
+    scaled = (random_bits(seed, draw) >> np.uint64(32)) * np.uint64(limit)
+    return np.int64(scaled >> np.uint64(32))  # type: ignore[return-value]
+
+
+@inlined
+def random_fraction(seed: int, draw: int) -> float:
+    """A number in [0, 1)."""
+    return float(random_bits(seed, draw) >> np.uint64(11)) * 2.0**-53

@@ -1,0 +1,130 @@
+"""The thread pool, and the team that spreads one call's work over it.
+
+How work is sliced depends on the number of threads. Results must not, so a task writes only its
+own rows, and floating-point totals are summed afterwards, in a fixed order.
+"""
+
+import functools
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from itertools import pairwise
+from typing import Any, TypeVar
+
+import numpy as np
+
+from coterie.runtime.arrays import Offsets
+from coterie.runtime.errors import check_count
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+MAX_THREADS = 256
+
+# Work is counted in steps of a few nanoseconds, such as one neighbour visited.
+_MIN_SLICE = 40_000  # less than this does not pay for waking a thread
+_MAX_SLICE = 4_000_000  # more than this delays Ctrl-C
+_SLICES_PER_THREAD = 4
+
+
+@functools.cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="coterie")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)  # a child inherits no threads
+
+
+def usable_cores() -> int:
+    """How many cores this process may run on."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+class Team:
+    """The threads of one public call: the caller's own, which is worker 0, and some of the pool's.
+
+    Workers are numbered below `size`, so that each can own its scratch space.
+    """
+
+    def __init__(self, threads: int | None = None) -> None:
+        wanted = usable_cores() if threads is None else check_count("threads", threads)
+        self.size = min(wanted, MAX_THREADS)
+        self._abandoned = threading.Event()
+
+    def solo(self) -> "Team":
+        """A team of one for use inside a task. It stops when this team is interrupted."""
+        team = Team(1)
+        team._abandoned = self._abandoned
+        return team
+
+    def check(self) -> None:
+        """Leave a task whose call has failed or been interrupted on another thread."""
+        if self._abandoned.is_set():
+            raise CancelledError
+
+    def map(self, task: Callable[[int, Item], Result], items: Sequence[Item]) -> list[Result]:
+        """`task(worker, item)` for each item, with the results in the order of the items."""
+        results: list[Any] = [None] * len(items)
+        unclaimed = iter(range(len(items)))
+        failures: list[BaseException] = []
+
+        def fail(error: BaseException) -> None:
+            failures.append(error)
+            self._abandoned.set()
+
+        def work(worker: int) -> None:
+            try:
+                for index in unclaimed:
+                    self.check()
+                    results[index] = task(worker, items[index])
+            except BaseException as error:
+                fail(error)
+
+        try:
+            others = range(1, min(self.size, len(items)))
+            helpers = [_pool().submit(work, worker) for worker in others]
+            work(0)
+            for helper in helpers:
+                if not helper.cancel():  # never wait for one that is queued behind other calls
+                    helper.result()
+        except BaseException as error:
+            fail(error)
+        if failures:
+            raise next((e for e in failures if not isinstance(e, CancelledError)), failures[0])
+        return results
+
+    def slices(self, count: int, work: int | Offsets) -> list[tuple[int, int]]:
+        """Cut `range(count)` into runs of about equal work.
+
+        `work` is the total if the items cost alike, or else the running total before each item and
+        after the last, such as a graph's row offsets.
+        """
+        total = work if isinstance(work, int) else int(work[count] - work[0]) + count
+        wanted = 1 if self.size == 1 else self.size * _SLICES_PER_THREAD
+        pieces = min(count, max(min(wanted, total // _MIN_SLICE), total // _MAX_SLICE))
+        if pieces <= 1:
+            return [(0, count)]
+        if isinstance(work, int):
+            return list(pairwise(count * piece // pieces for piece in range(pieces + 1)))
+        shares = work[0] + (total - count) * np.arange(1, pieces) // pieces
+        return list(pairwise(sorted({0, *work.searchsorted(shares).tolist(), count})))
+
+    def split(
+        self, task: Callable[[int, int, int], Result], count: int, work: int | Offsets
+    ) -> list[Result]:
+        """`task(worker, first, last)` for each of `slices(count, work)`."""
+        slices = self.slices(count, work)
+        if len(slices) == 1:
+            self.check()
+            return [task(0, 0, count)]
+        return self.map(lambda worker, bounds: task(worker, *bounds), slices)
+
+    def run(
+        self, kernel: Callable[..., Result], count: int, work: int | Offsets, *arguments: Any
+    ) -> list[Result]:
+        """`kernel(first, last, *arguments)` for each of `slices(count, work)`."""
+        return self.split(lambda _, first, last: kernel(first, last, *arguments), count, work)
