@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coterie.runtime.arrays import Floats, Indices, Offsets, frozen, offsets_of
+from coterie.graph.adjacency import Adjacency
+from coterie.runtime.arrays import Floats, Indices, Offsets, frozen
 from coterie.runtime.kernels import kernel
 
 UNSET = 0xFFFF_FFFF  # in place of a node or a label
@@ -15,6 +16,7 @@ class Groups(NamedTuple):
 
     offsets: Offsets
     members: Indices
+    work: Offsets  # the members' entries in a graph, as a running total like `offsets`
 
 
 def renumber(labels: Indices) -> tuple[Indices, int]:
@@ -32,11 +34,13 @@ def largest_first(labels: Indices) -> Indices:
     return ranks.take(labels)
 
 
-def group_by(labels: Indices, count: int) -> Groups:
-    """The members of each of `count` labels."""
-    groups = Groups(offsets_of(np.bincount(labels, minlength=count)), np.empty_like(labels))
-    _deal_members(labels, groups.offsets.copy(), groups.members)
-    return groups
+def group_by(labels: Indices, count: int, links: Adjacency | None = None) -> Groups:
+    """The members of each of `count` labels. Their `work` is 0 unless `links` are given."""
+    rows = frozen(np.zeros(labels.size + 1, np.int64)) if links is None else links.offsets
+    offsets, work = np.zeros(count + 2, np.int64), np.zeros(count + 1, np.int64)
+    members = np.empty_like(labels)
+    _counting_sort(labels, rows, offsets, members, work)
+    return Groups(offsets[:-1], members, work)
 
 
 def sum_by_label(values: Floats, labels: Indices, count: int) -> Floats:
@@ -58,10 +62,19 @@ def _renumber(labels: Indices, numbers: Indices, renumbered: Indices) -> int:
 
 
 @kernel
-def _deal_members(labels: Indices, cursors: Offsets, members: Indices) -> None:
+def _counting_sort(
+    labels: Indices, rows: Offsets, offsets: Offsets, members: Indices, work: Offsets
+) -> None:
+    # Counts go two places on, so that using the starts as cursors leaves each in its own place.
     for node in range(labels.size):
-        members[cursors[labels[node]]] = node
-        cursors[labels[node]] += 1
+        offsets[labels[node] + 2] += 1
+        work[labels[node] + 1] += rows[node + 1] - rows[node]
+    for label in range(1, work.size):
+        offsets[label + 1] += offsets[label]
+        work[label] += work[label - 1]
+    for node in range(labels.size):
+        members[np.uint64(offsets[labels[node] + 1])] = node
+        offsets[labels[node] + 1] += 1
 
 
 @kernel

@@ -75,7 +75,7 @@ class Partition(Record):
     @cached_property
     def communities(self) -> list[set[Hashable]]:
         """The set of nodes under each label."""
-        offsets, members = group_by(self.labels.astype(np.uint32), len(self))
+        offsets, members, _ = group_by(self.labels.astype(np.uint32), len(self))
         names = self.nodes[members].tolist()
         return [set(names[first:last]) for first, last in pairwise(offsets.tolist())]
 

@@ -1,0 +1,130 @@
+"""The planted partition model, with even or heavy-tailed degrees."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from coterie.graph.builder import build_graph
+from coterie.graph.graph import Graph
+from coterie.graph.validate import check_node_count
+from coterie.results.partition import Partition, scored_partition
+from coterie.runtime.arrays import Floats, Indices, Offsets, offsets_of
+from coterie.runtime.errors import InputError, check_count, check_number
+from coterie.runtime.kernels import kernel
+from coterie.runtime.seeds import check_seed, child_seed, random_bits, random_fraction
+from coterie.runtime.threads import Team
+
+
+class _Model(NamedTuple):
+    """Node i is in community i mod `n_communities`, and propensities fall as i rises."""
+
+    propensities: Floats
+    n_communities: int
+    chance_inside: float
+    chance_outside: float
+    seed: int
+
+
+def planted_partition(
+    n_nodes: int,
+    n_communities: int,
+    *,
+    mean_degree: float = 10,
+    mixing: float = 0.2,
+    degree_exponent: float | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+) -> tuple[Graph, Partition]:
+    """A random graph with communities of equal size, and those communities.
+
+    Each pair of nodes is joined independently, with one chance inside a community and another
+    between two. The chances give an expected degree of `mean_degree`, of which the share `mixing`
+    leaves the node's community. Node ids are shuffled, so they say nothing about the communities.
+
+    With `degree_exponent` (above 2; 2.5 is typical), expected degrees follow a power law, cut off
+    where two hubs would be certain to be joined (Karrer and Newman's degree-corrected model).
+
+    >>> import coterie as ct
+    >>> graph, truth = ct.generators.planted_partition(1000, 10, mixing=0.3)
+    >>> len(truth), round(truth.cut_size / graph.n_edges, 1)
+    (10, 0.3)
+    """
+    n, k = check_count("n_nodes", n_nodes), check_count("n_communities", n_communities)
+    check_node_count(n)
+    if k > n:
+        raise InputError(f"{n:,} nodes cannot fill {k:,} communities")
+    degree, mixing = (
+        check_number("mean_degree", mean_degree),
+        check_number("mixing", mixing, most=1),
+    )
+    seed, team = check_seed(seed), Team(threads)
+
+    size, larger = divmod(n, k)
+    mates = (larger * (size + 1) * size + (k - larger) * size * (size - 1)) / n
+    inside = _chance(degree * (1 - mixing), mates, "inside")
+    outside = _chance(degree * mixing, n - 1 - mates, "outside")
+    propensities = np.ones(n)
+    if degree_exponent is not None:
+        exponent = check_number("degree_exponent", degree_exponent, least=2)
+        propensities = _power_law(n, exponent, 1 / math.sqrt(max(inside, outside, 1 / n)))
+    model = _Model(propensities, k, inside, outside, child_seed(seed, "edges"))
+
+    # The same draws are made twice: first to count the edges, then to keep them.
+    counts, work = np.zeros(n, np.int64), int(n * (degree + 1) * 8)
+    team.run(_draw_edges, n, work, model, counts, np.empty(0, np.uint32))
+    offsets = offsets_of(counts)
+    targets = np.empty(offsets[-1], np.uint32)
+    team.run(_draw_edges, n, work, model, offsets, targets)
+
+    ids = np.random.default_rng(seed).permutation(n).astype(np.uint32)
+    graph = build_graph(np.arange(n), ids.repeat(counts), ids[targets], team=team)
+    labels = np.empty(n, np.uint32)
+    labels[ids] = np.arange(n) % k
+    return graph, scored_partition(graph, labels, team)
+
+
+def _chance(wanted: float, available: float, where: str) -> float:
+    if wanted > available * (1 + 1e-12):
+        raise InputError(
+            f"a node would need {wanted:g} neighbours {where} its community, where there are only "
+            f"{available:g}; change mean_degree, mixing or n_communities"
+        )
+    return min(wanted / available, 1.0) if wanted else 0.0
+
+
+def _power_law(n: int, exponent: float, cutoff: float) -> Floats:
+    """The quantiles of a power law, falling, with a mean of 1 and none above `cutoff`."""
+    values = (np.arange(n) + 0.5) ** (-1 / (exponent - 1))
+    # With the first j values held at the cutoff, the rest are scaled to make up the mean.
+    scales = (n - cutoff * np.arange(n)) / values[::-1].cumsum()[::-1]
+    scale = scales[np.argmax(values * scales <= cutoff * (1 + 1e-9))]
+    return np.minimum(values * scale, cutoff)
+
+
+@kernel
+def _draw_edges(first: int, last: int, model: _Model, cursors: Offsets, targets: Indices) -> None:
+    """Draw each node's edges to later nodes, moving its cursor; store them if there is room.
+
+    Chances fall along the candidates, so the last one seen bounds the rest: jump ahead by a
+    geometric gap, and keep the landing with the ratio of the two (Miller and Hagberg 2011).
+    """
+    propensities, n = model.propensities, model.propensities.size
+    for node in range(first, last):
+        stream, draw = random_bits(model.seed, node), 0
+        for outside in range(2):
+            stride = 1 if outside else model.n_communities
+            base = propensities[node] * (model.chance_outside if outside else model.chance_inside)
+            other, bound = node, min(base * propensities[node], 1.0)
+            while bound > 0:
+                gap = math.log1p(-random_fraction(stream, draw)) / math.log1p(-bound)
+                other += (int(min(gap, n)) + 1) * stride
+                if other >= n:
+                    break
+                chance = min(base * propensities[other], 1.0)
+                right_kind = not outside or (other - node) % model.n_communities != 0
+                if right_kind and random_fraction(stream, draw + 1) * bound < chance:
+                    if targets.size:
+                        targets[cursors[node]] = other
+                    cursors[node] += 1
+                bound, draw = chance, draw + 2

@@ -1,0 +1,73 @@
+"""The one contraction: a graph with a node for each group of another's nodes."""
+
+import numpy as np
+
+from coterie.graph.adjacency import Adjacency
+from coterie.graph.groups import Groups, group_by
+from coterie.graph.tally import Tallies, Tally, add_row, look_ahead
+from coterie.runtime.arrays import Floats, Indices, Offsets, offsets_of
+from coterie.runtime.kernels import kernel
+from coterie.runtime.threads import Team
+
+# Threads cannot know where their rows will start, so they leave gaps, which are closed after each
+# wave of this many entries. That keeps the memory touched close to the size of the result.
+_WAVE_ENTRIES = 2**23
+
+
+def contract(
+    links: Adjacency, labels: Indices, count: int, team: Team, tallies: Tallies | None = None
+) -> Adjacency:
+    """The summed links between `count` groups. Links inside a group are dropped."""
+    tallies = Tallies(count) if tallies is None else tallies
+    groups = group_by(labels, count, links)
+    room = groups.work
+    lengths = np.empty(count, np.int64)
+    neighbours, weights = np.empty(room[-1], np.uint32), np.empty(room[-1])
+
+    def merge_rows(worker: int, first: int, last: int) -> slice:
+        first, last = first + wave, last + wave
+        start = filled + room[first] - room[wave]
+        tally = tallies[worker]
+        output = lengths, neighbours[start:], weights[start:]
+        return slice(start, start + _merge_rows(first, last, links, labels, groups, tally, *output))
+
+    wave = filled = 0
+    while wave < count:
+        end = min(int(room.searchsorted(room[wave] + _WAVE_ENTRIES)), count)
+        for written in team.split(merge_rows, end - wave, room[wave:]):
+            packed = slice(filled, filled + written.stop - written.start)
+            neighbours[packed], weights[packed] = neighbours[written], weights[written]
+            filled = packed.stop
+        wave = end
+    return Adjacency.of(offsets_of(lengths), neighbours[:filled], weights[:filled])
+
+
+@kernel
+def _merge_rows(
+    first: int,
+    last: int,
+    links: Adjacency,
+    labels: Indices,
+    groups: Groups,
+    tally: Tally,
+    lengths: Offsets,
+    neighbours: Indices,
+    weights: Floats,
+) -> int:
+    """Write the rows of groups `first` to `last` end to end, and return their total length."""
+    written = 0
+    for group in range(first, last):
+        # A sum that is already positive is never listed as touched, which drops the inner links.
+        tally.sums[group] = 1.0
+        n_touched = 0
+        for position in range(groups.offsets[group], groups.offsets[group + 1]):
+            look_ahead(links, groups.members, position, groups.members.size)
+            n_touched = add_row(tally, n_touched, links, groups.members[position], labels)
+        tally.sums[group] = 0.0
+        for slot in range(n_touched):
+            other, entry = tally.touched[slot], np.uint64(written + slot)
+            neighbours[entry], weights[entry] = other, tally.sums[other]
+            tally.sums[other] = 0.0
+        lengths[group] = n_touched
+        written += n_touched
+    return written
