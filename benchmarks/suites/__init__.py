@@ -1,0 +1,1 @@
+"""One file a topic. The harness runs every `Suite` that a file defines."""
