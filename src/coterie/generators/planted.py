@@ -118,13 +118,14 @@ def _draw_edges(first: int, last: int, model: _Model, cursors: Offsets, targets:
             other, bound = node, min(base * propensities[node], 1.0)
             while bound > 0:
                 gap = math.log1p(-random_fraction(stream, draw)) / math.log1p(-bound)
-                other += (int(min(gap, n)) + 1) * stride
+                luck = random_fraction(stream, draw + 1)
+                other, draw = other + (int(min(gap, n)) + 1) * stride, draw + 2
                 if other >= n:
                     break
                 chance = min(base * propensities[other], 1.0)
                 right_kind = not outside or (other - node) % model.n_communities != 0
-                if right_kind and random_fraction(stream, draw + 1) * bound < chance:
+                if right_kind and luck * bound < chance:
                     if targets.size:
                         targets[cursors[node]] = other
                     cursors[node] += 1
-                bound, draw = chance, draw + 2
+                bound = chance
