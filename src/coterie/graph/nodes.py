@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from coterie.runtime.arrays import Indices
+from coterie.runtime.arrays import Indices, frozen
 from coterie.runtime.errors import InputError
 
 ABSENT = -1
@@ -24,8 +24,16 @@ def node_array(names: Collection[Hashable]) -> NDArray[Any]:
     return np.fromiter(names, object, len(names))
 
 
+def attribute_array(values: Collection[Any]) -> NDArray[Any]:
+    """One attribute of every node: as numbers if all are of one kind, and else as objects."""
+    kinds = set(map(type, values))
+    if kinds and all(issubclass(kind, float | np.floating) for kind in kinds):
+        return frozen(np.fromiter(values, np.float64, len(values)))
+    return frozen(np.fromiter(values, bool) if kinds == {bool} else node_array(values))
+
+
 def side_names(left: NDArray[Any], right: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-    """The names of a bipartite graph's sides. One that is on both becomes `left:x` and `right:x`."""
+    """The names of a bipartite graph's sides. One on both becomes `left:x` and `right:x`."""
     in_right = NodeIndex(right).find(left)
     shared = in_right != ABSENT
     if not shared.any():

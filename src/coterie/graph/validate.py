@@ -1,6 +1,7 @@
 """The one validator: what makes arrays a graph, and the error when they are not one."""
 
-from collections.abc import Callable, Iterable
+import contextlib
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,45 @@ def check_weights(weights: NDArray[Any], place: Callable[[int], str]) -> Floats:
             "negative; correct it, or ignore the weights with weight=None (--no-weight)"
         )
     return weights
+
+
+def as_weights(values: Sequence[Any], place: Callable[[int], str]) -> Floats:
+    """Python values as floats, for `check_weights`. One that is no number is an error."""
+    with contextlib.suppress(TypeError, ValueError, OverflowError):
+        return np.fromiter(map(float, values), np.float64, len(values))
+    first = next(i for i, value in enumerate(values) if not _is_number(value))
+    raise not_a_weight(place(first), values[first])
+
+
+def _is_number(value: Any) -> bool:
+    try:
+        float(value)
+    except (TypeError, ValueError, OverflowError):
+        return False
+    return True
+
+
+def not_a_weight(place: str, value: Any) -> InputError:
+    is_blank = value is None or (isinstance(value, str) and not value)
+    found = "no weight" if is_blank else f"weight {repr(value)[:60]}, which is not a number"
+    return InputError(
+        f"{place} has {found}; correct it, or ignore the weights with weight=None (--no-weight)"
+    )
+
+
+def first_missing(names: Sequence[Any]) -> int | None:
+    """The position of the first name that is `None`, empty text, NaN or pandas' NA or NaT."""
+    if set(map(type, names)) <= {int, str, tuple}:
+        return names.index("") if "" in names else None
+    return next((i for i, name in enumerate(names) if _is_missing(name)), None)
+
+
+def _is_missing(name: Any) -> bool:
+    if isinstance(name, float | np.floating):
+        return bool(name != name)
+    if isinstance(name, str):
+        return not name
+    return name is None or type(name).__name__ in ("NAType", "NaTType")
 
 
 @inlined

@@ -1,0 +1,52 @@
+"""Views between Arrow and NumPy arrays. PyArrow's own conversions would import pandas."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coterie.runtime.arrays import Indices, frozen
+
+ArrowArray = Any
+Bytes = NDArray[np.uint8]
+
+
+class Texts(NamedTuple):
+    """An Arrow `string` array for kernels: text i is `data[offsets[i]:offsets[i + 1]]`."""
+
+    offsets: Indices
+    data: Bytes
+
+
+def texts_of(array: ArrowArray) -> Texts:
+    _, offsets, data = array.buffers()
+    return Texts(
+        frozen(np.frombuffer(offsets, np.uint32, len(array) + 1, 4 * array.offset)),
+        frozen(np.frombuffer(data or b"", np.uint8)),
+    )
+
+
+def numbers_of(array: ArrowArray) -> NDArray[Any]:
+    """An Arrow array of integers or floats. What stands in place of a null is undefined."""
+    dtype = np.dtype(array.type.to_pandas_dtype())  # despite its name, a NumPy type
+    values = array.buffers()[1] or b""
+    return np.frombuffer(values, dtype, len(array), array.offset * dtype.itemsize)
+
+
+def flags_of(array: ArrowArray) -> NDArray[np.bool_]:
+    """An Arrow array of booleans without nulls."""
+    return numbers_of(array.cast("uint8")).view(bool)
+
+
+def as_arrow(numbers: NDArray[Any]) -> ArrowArray:
+    import pyarrow as pa
+
+    buffers = [None, pa.py_buffer(np.ascontiguousarray(numbers))]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), numbers.size, buffers)
+
+
+def first_blank(array: ArrowArray) -> int | None:
+    """The position of the first empty text in a `string` array."""
+    offsets = texts_of(array).offsets
+    is_blank = offsets[1:] == offsets[:-1]
+    return int(is_blank.argmax()) if is_blank.any() else None

@@ -1,0 +1,163 @@
+"""Which of a table's columns hold the ends, the weight and the direction of its edges."""
+
+import re
+import shlex
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+from coterie.graph.options import Options
+from coterie.runtime.errors import InputError
+
+# Names are compared in lower case, without spaces or punctuation.
+_END_NAMES = [
+    ("source", "target"),
+    ("from", "to"),
+    ("src", "dst"),
+    ("src", "dest"),
+    ("src", "tgt"),
+    ("source", "destination"),
+    ("source", "dest"),
+    ("origin", "destination"),
+    ("sender", "receiver"),
+    ("sender", "recipient"),
+]
+_END_SUFFIXES = ["", "id", "node", "nodeid", "name"]
+_NODE_STEMS = ["node", "vertex", "id", "nodeid"]
+_ROW_NUMBER_NAMES = ["", "unnamed0", "index", "id", "edgeid"]
+_TIMESTAMPS_FROM = 10**8
+
+
+class Roles(NamedTuple):
+    """Positions of columns."""
+
+    source: int
+    target: int
+    weight: int | None
+    direction: int | None  # Gephi's Type column, if its cells turn out to be directions
+
+
+class Layout(NamedTuple):
+    """What is known of a table's columns before it is read."""
+
+    names: Sequence[Hashable]
+    numeric: Sequence[bool]
+    has_header: bool = True
+    in_file: bool = False  # then a column can also be picked by its number, from 1
+
+    def label(self, column: int) -> str:
+        return repr(self.names[column]) if self.has_header else f"column {self.names[column]}"
+
+
+def simplified(name: Hashable) -> str:
+    return re.sub(r"[\W_]", "", str(name).casefold())
+
+
+def known_ends(names: Sequence[Hashable]) -> tuple[int, int] | None:
+    """The columns whose names say beyond doubt that they are an edge's ends."""
+    plain = [simplified(name) for name in names]
+    pairs = [(a + suffix, b + suffix) for suffix in _END_SUFFIXES for a, b in _END_NAMES]
+    pairs += [(stem + a, stem + b) for stem in _NODE_STEMS for a, b in ("12", "ab")]
+    return next(((plain.index(a), plain.index(b)) for a, b in pairs if {a, b} <= {*plain}), None)
+
+
+def assign_roles(layout: Layout, options: Options) -> Roles:
+    """The roles that the options ask for, or else the header names, or else the order implies."""
+    plain = [simplified(name) if layout.has_header else None for name in layout.names]
+    source, target, weight = (
+        None if wanted is None else _find(layout, option, wanted)
+        for option, wanted in [
+            ("source", options.source),
+            ("target", options.target),
+            ("weight", options.weight if options.names_weight else None),
+        ]
+    )
+    named_weight = plain.index("weight") if "weight" in plain else None
+    taken = (source, target, weight, named_weight)
+    free = [column for column in _likely_ends(layout) if column not in taken]
+    if len(free) < (source is None) + (target is None):
+        raise InputError(
+            f"an edge table needs two columns of nodes, but this one has only {_listed(layout)}"
+        )
+    source = free.pop(0) if source is None else source
+    target = free.pop(0) if target is None else target
+    if source == target or weight in (source, target):
+        raise InputError("source, target and weight must be three different columns")
+    if options.weight == "auto":
+        has_third = not layout.has_header and len(plain) > 2 and layout.numeric[2]
+        weight = 2 if has_third else named_weight
+        weight = None if weight in (source, target) else weight
+    direction = plain.index("type") if "type" in plain and options.directed is None else None
+    return Roles(
+        source, target, weight, None if direction in (source, target, weight) else direction
+    )
+
+
+def describe_roles(layout: Layout, roles: Roles, options: Options) -> list[str]:
+    """Notes on the columns that were used, and on numeric ones that could have been."""
+    used = f"edges from {layout.label(roles.source)} to {layout.label(roles.target)}"
+    if roles.weight is not None:
+        return [f"{used}, weighted by {layout.label(roles.weight)}", *_unused(layout, roles)]
+    return [used] if options.binary else [used, *_unused(layout, roles)]
+
+
+def check_not_timestamps(least: float, all_whole: bool, layout: Layout) -> None:
+    """Refuse a third column that became the weight only by its place, if it may hold times."""
+    if least > _TIMESTAMPS_FROM and all_whole:
+        raise InputError(
+            f"{layout.label(2)} has no name and holds only integers above 10^8, which may be "
+            f"timestamps; pass weight={layout.names[2]} (--weight {layout.names[2]}) if they are "
+            "weights, or weight=None (--no-weight) if not"
+        )
+
+
+def _unused(layout: Layout, roles: Roles) -> list[str]:
+    names = [
+        name
+        for column, name in enumerate(layout.names)
+        if layout.numeric[column] and column not in roles
+        if simplified(name) not in _ROW_NUMBER_NAMES
+    ]
+    if not names:
+        return []
+    options = [
+        f"--weight {shlex.quote(str(name))}" if layout.in_file else f"weight={name!r}"
+        for name in names[:5]
+    ]
+    columns = "column" if len(names) == 1 else "columns"
+    return [f"{len(names)} numeric {columns} unused; to weight edges, pass {' or '.join(options)}"]
+
+
+def _likely_ends(layout: Layout) -> list[int]:
+    """Every column, the likeliest source and target first."""
+    columns = list(range(len(layout.names)))
+    if not layout.has_header:
+        return columns
+    plain = [simplified(name) for name in layout.names]
+    twins = (
+        (column, plain.index(name[:-1] + second))
+        for column, name in enumerate(plain)
+        for first, second in ("12", "ab")
+        if name.endswith(first) and len(name) > 1 and name[:-1] + second in plain
+    )
+    ends = known_ends(layout.names) or next((pair for pair in twins if pair[0] < 2), ())
+    numbers_rows = len(plain) > 2 and plain[0] in _ROW_NUMBER_NAMES[:3]
+    if not ends and numbers_rows:
+        return [*columns[1:], 0]
+    return [*ends, *(column for column in columns if column not in ends)]
+
+
+def _find(layout: Layout, option: str, wanted: Hashable) -> int:
+    for spelling in (str, lambda name: str(name).strip().casefold()):
+        matches = [i for i, name in enumerate(layout.names) if spelling(name) == spelling(wanted)]
+        if len(matches) == 1:
+            return matches[0]
+        if matches:
+            raise InputError(f"{option}={wanted!r} matches {len(matches)} columns; rename one")
+    if layout.in_file and str(wanted).isdecimal() and 1 <= int(str(wanted)) <= len(layout.names):
+        return int(str(wanted)) - 1
+    raise InputError(f"{option}={wanted!r} is not a column; choose from {_listed(layout)}")
+
+
+def _listed(layout: Layout) -> str:
+    labels = [layout.label(column) for column in range(min(len(layout.names), 12))]
+    return (", ".join(labels) or "no columns") + (", …" if len(layout.names) > 12 else "")

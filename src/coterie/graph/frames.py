@@ -1,0 +1,124 @@
+"""pandas frames and NumPy arrays, each of which may hold either an edge table or a matrix."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coterie.graph.columns import Layout, known_ends
+from coterie.graph.graph import Graph
+from coterie.graph.matrices import from_matrix
+from coterie.graph.nodes import ABSENT, NodeIndex, node_array, shown, side_names
+from coterie.graph.options import Options
+from coterie.graph.tables import Column, from_table
+from coterie.runtime.errors import InputError
+
+
+def from_adjacency(matrix: Any, options: Options, nodes: NDArray[Any] | None = None) -> Graph:
+    """`from_matrix`, as the options ask."""
+    options.refuse_columns("a matrix")
+    return from_matrix(
+        matrix,
+        binary=options.binary,
+        directed=options.directed,
+        bipartite=options.bipartite,
+        nodes=nodes,
+        team=options.team,
+    )
+
+
+def from_array(array: NDArray[Any], options: Options) -> Graph:
+    """An array of numbers is a matrix, unless `source` and `target` pick columns of it."""
+    if fields := array.dtype.names:
+        layout = Layout(fields, [array.dtype[name].kind in "iuf" for name in fields])
+        return from_table(layout, lambda i: array[fields[i]].ravel(), options)
+    if array.ndim == 2 and (options.names_ends or array.dtype.kind in "OUST"):
+        cells = np.asarray(array)
+        if not options.names_ends and cells.shape[1] not in (2, 3):
+            raise InputError(
+                f"a matrix must hold real numbers, not {array.dtype}; convert it with "
+                "astype(float), or pass source=0, target=1 if its rows are edges"
+            )
+        width = cells.shape[1]
+        layout = Layout(range(width), [column == 2 for column in range(width)], has_header=False)
+        return from_table(layout, lambda i: cells[:, i], options)
+    if not options.bipartite and _could_list_edges(array):
+        n_rows, n_columns = array.shape
+        edges = "it" if n_columns <= 3 else "its transpose"
+        raise InputError(
+            f"a {n_rows} by {n_columns} array could be a list of edges or a bipartite graph's "
+            f"matrix; pass {edges} with source=0, target=1 for edges, or else bipartite=True"
+        )
+    return from_adjacency(array, options)
+
+
+def _could_list_edges(array: NDArray[Any]) -> bool:
+    if array.ndim != 2 or array.dtype.kind not in "iuf" or array.shape[0] == array.shape[1]:
+        return False
+    if array.shape[1] in (2, 3):
+        ends = np.asarray(array)[:, :2]
+    elif array.shape[0] == 2 and array.shape[1] > 3:
+        ends = np.asarray(array).T
+    else:
+        return False
+    only_marks = len(ends) > 1 and ((ends == 0) | (ends == 1)).all()
+    return not only_marks and bool((ends == ends.round()).all())
+
+
+def from_labelled_matrix(
+    matrix: Any, rows: NDArray[Any], columns: NDArray[Any], options: Options
+) -> Graph:
+    """A matrix with named rows and columns: the same nodes in any order, or else two sides."""
+    for names in rows, columns:
+        if (repeated := NodeIndex(names).find(names) != np.arange(names.size)).any():
+            name = shown(names[repeated.argmax()])
+            raise InputError(f"the matrix has two rows or columns named {name}; rename one")
+    order = NodeIndex(columns).find(rows)
+    if options.bipartite or rows.size != columns.size or (order == ABSENT).any():
+        nodes = np.concatenate(side_names(rows, columns))
+        if options.bipartite is False:
+            raise InputError("a matrix whose rows and columns differ can only be bipartite")
+        return from_adjacency(matrix, options._replace(bipartite=True), nodes)
+    return from_adjacency(matrix[:, order], options, rows)
+
+
+def from_pandas(frame: Any, options: Options) -> Graph:
+    """A frame is a matrix if it has the same labels across and down, and else an edge table."""
+    names = frame.columns.tolist()
+    numeric = [dtype.kind in "iuf" for dtype in frame.dtypes]
+    has_header = names != list(range(len(names)))
+    all_numbers = all(dtype.kind in "biuf" for dtype in frame.dtypes)
+    if all_numbers and frame.size and not options.names_ends:
+        has_same_labels = len(frame) == len(names) and (
+            set(map(str, frame.index)) == set(map(str, names))
+        )
+        has_named_rows = frame.index.dtype.kind not in "iu" or frame.columns.name is not None
+        if has_same_labels or (has_named_rows and not known_ends(names)):
+            if not has_same_labels and not options.bipartite:
+                raise InputError(
+                    "this frame could be a table of edges or a bipartite graph's matrix; pass "
+                    "source= and target= for edges, or bipartite=True for a matrix"
+                )
+            rows, columns = node_array(frame.index.tolist()), node_array(names)
+            cells = frame.to_numpy(np.float64, na_value=np.nan)
+            graph = from_labelled_matrix(cells, rows, columns, options)
+            return replace(graph, notes=("the frame was read as a matrix", *graph.notes))
+        if not has_header and len(names) > 3:
+            raise InputError(
+                "this frame has no column names; pass source=0, target=1 if its rows are edges, "
+                "or frame.to_numpy() if it is a matrix"
+            )
+    layout = Layout(names, numeric, has_header)
+    return from_table(layout, lambda i: _pandas_column(frame.iloc[:, i]), options)
+
+
+def _pandas_column(series: Any) -> Column:
+    import pyarrow as pa
+
+    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "biuf":
+        return series.to_numpy()
+    values = series.cat.categories if series.dtype == "category" else series
+    if values.dtype == object or values.dtype.kind in "mM" or hasattr(series, "sparse"):
+        return series.astype(object).to_numpy(na_value=None)  # Arrow would coerce mixed names
+    return pa.chunked_array(series)
