@@ -93,7 +93,7 @@ def run(file: str, suite: Suite, store: Path, options: argparse.Namespace) -> No
     seeds = options.seeds if suite.seeded else 1
     chosen = [c for c in suite.contenders if matches(options.contenders, c.name)]
     workers = {c.name: Worker(file, suite.title, c.name) for c in chosen}
-    results = Results(suite.contenders)
+    results = Results(suite.contenders, options.threads)
     report.print_heading(suite)
     try:
         for case in cases:
@@ -134,7 +134,7 @@ def main() -> None:
     with keeping as store:
         for file in options.suites or suite_files():
             for suite in suites_in(file):
-                run(file, suite, Path(store), options)
+                run(file, suite, Path(store).resolve(), options)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import NamedTuple
 
@@ -31,6 +31,7 @@ class Row:
 @dataclass
 class Results:
     contenders: Sequence[Contender]
+    threads: int
     rows: list[Row] = field(default_factory=list)
 
     @property
@@ -42,7 +43,7 @@ class Results:
         return [contender.name for contender in self.contenders if not contender.ours]
 
     def where(self, keep: Callable[[Row], bool]) -> "Results":
-        return Results(self.contenders, [row for row in self.rows if keep(row)])
+        return replace(self, rows=[row for row in self.rows if keep(row)])
 
     def each(self, figure: Callable[[Row], float]) -> list[float]:
         """`figure` for each row that has one."""

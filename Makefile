@@ -1,0 +1,57 @@
+# `make example` and `make test` need only Python 3.11 or later: each sets up what it needs.
+
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+
+# Numba does not notice an edit to a helper in another file, so tests compile into fresh folders.
+SCRATCH := $(CURDIR)/build/test
+PYTEST := $(BIN)/python -m pytest -q
+
+.PHONY: example test lint format pytest pytest-bounds clean
+
+example: $(VENV)/has-coterie
+	$(BIN)/coterie detect examples/les-miserables.csv
+
+# The two passes run side by side. The second keeps its output until the first is done.
+test: lint
+	@rm -rf "$(SCRATCH)" && mkdir -p "$(SCRATCH)"
+	@$(MAKE) --no-print-directory --keep-going --jobs=2 pytest pytest-bounds; status=$$?; \
+	printf '\nWith bounds checks:\n'; cat "$(SCRATCH)/bounds.log"; exit $$status
+
+lint: $(VENV)/has-test-tools
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(VENV)/has-test-tools
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+
+pytest: $(VENV)/has-test-tools
+	@rm -rf "$(SCRATCH)/plain"
+	NUMBA_CACHE_DIR="$(SCRATCH)/plain" $(PYTEST) --durations=5
+
+pytest-bounds: $(VENV)/has-test-tools
+	@rm -rf "$(SCRATCH)/bounds" && mkdir -p "$(SCRATCH)"
+	@NUMBA_CACHE_DIR="$(SCRATCH)/bounds" NUMBA_BOUNDSCHECK=1 $(PYTEST) tests -p no:cacheprovider \
+		-m "not subprocess" --ignore=tests/cli --ignore=tests/benchmarks --ignore=tests/test_docs.py \
+		> "$(SCRATCH)/bounds.log" 2>&1
+
+clean:
+	rm -rf build dist .mypy_cache .pytest_cache .ruff_cache .import_linter_cache .hypothesis
+	find src tests benchmarks -name __pycache__ -prune -exec rm -rf {} +
+
+$(VENV)/has-coterie: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Coterie needs Python 3.11 or later; name one with make PYTHON=python3.12")'
+	$(PYTHON) -m venv $(VENV)
+	$(INSTALL) --editable .
+	@touch $@
+
+# pip reads dependency groups from 25.1 on.
+$(VENV)/has-test-tools: $(VENV)/has-coterie
+	$(INSTALL) "pip>=25.1"
+	$(INSTALL) --group test
+	@touch $@
