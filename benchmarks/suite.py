@@ -94,5 +94,6 @@ def suite_files() -> list[str]:
 
 
 def suites_in(file: str) -> list[Suite]:
-    module = importlib.import_module(f"benchmarks.suites.{file}")
+    """The suites of one of `suite_files`, or of any other module."""
+    module = importlib.import_module(f"benchmarks.suites.{file}" if file in suite_files() else file)
     return [value for value in vars(module).values() if isinstance(value, Suite)]
