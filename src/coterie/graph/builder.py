@@ -16,6 +16,7 @@ from coterie.runtime.kernels import inlined, kernel
 from coterie.runtime.threads import Team
 
 REPEATS = ("sum", "max", "mean", "error")
+BOTH_WAYS = "every edge is listed both ways; one copy was kept"
 
 # Entries are dealt into buckets of neighbouring rows, which are then sorted apart, in cache.
 _BUCKET_ENTRIES = 2**16
@@ -87,11 +88,23 @@ def build_graph(
             "copies with repeats='sum', 'max' or 'mean'"
         )
     if both_ways:
-        notes = [*notes, "every edge is listed both ways; one copy was kept"]
+        notes = [*notes, BOTH_WAYS]
     if count := np.count_nonzero(directed | (repeated_from <= repeated_to)):
         merged = "counted once" if binary else f"merged by the {rule} of the weights"
         notes = [*notes, f"{count:,} repeated {'edge' if count == 1 else 'edges'} {merged}"]
     return Graph(nodes, _join(buckets, team), loops, directed, sides, node_data or {}, (*notes,))
+
+
+def is_symmetric(sources: Indices, targets: Indices, weights: Floats | None, team: Team) -> bool:
+    """Whether every edge is also listed in reverse, as often and with the same weights."""
+    weights = np.empty(0) if weights is None else weights
+    edges = _Edges(frozen(sources), frozen(targets), frozen(weights))
+
+    def total_skew(_: int, first: int, last: int) -> np.uint64:
+        one_bucket = np.zeros(1, np.int64)
+        return _count_entries(first, last, edges, 32, one_bucket, one_bucket)
+
+    return cancels(team.split(total_skew, sources.size, sources.size))
 
 
 def _sort_into_rows(

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from coterie.graph.options import Options
+from coterie.runtime.arrays import Floats
 from coterie.runtime.errors import InputError
 
 # Names are compared in lower case, without spaces or punctuation.
@@ -100,9 +101,11 @@ def describe_roles(layout: Layout, roles: Roles, options: Options) -> list[str]:
     return [used] if options.binary else [used, *_unused(layout, roles)]
 
 
-def check_not_timestamps(least: float, all_whole: bool, layout: Layout) -> None:
+def check_not_timestamps(weights: Floats | None, layout: Layout) -> None:
     """Refuse a third column that became the weight only by its place, if it may hold times."""
-    if least > _TIMESTAMPS_FROM and all_whole:
+    if weights is None or not weights.size or not _TIMESTAMPS_FROM < weights[0] < 2**63:
+        return
+    if ((weights > _TIMESTAMPS_FROM) & (weights == weights.round())).all():
         raise InputError(
             f"{layout.label(2)} has no name and holds only integers above 10^8, which may be "
             f"timestamps; pass weight={layout.names[2]} (--weight {layout.names[2]}) if they are "

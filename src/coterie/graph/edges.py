@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from coterie.graph.builder import build_graph
+from coterie.graph.entries import Entries
 from coterie.graph.graph import Graph
 from coterie.graph.ids import Chunk, number_ids
 from coterie.graph.nodes import shown, side_names
@@ -31,7 +31,7 @@ def from_columns(columns: EdgeColumns, options: Options, notes: Sequence[str] = 
 
     The lists of chunks are emptied, which frees their memory before the graph takes its own.
     """
-    team, weights, sides = options.team, columns.weights, None
+    team, sides = options.team, None
     if options.bipartite:
         left, sources = number_ids(columns.sources, team)
         right, targets = number_ids(columns.targets, team)
@@ -44,25 +44,13 @@ def from_columns(columns: EdgeColumns, options: Options, notes: Sequence[str] = 
     columns.sources.clear()
     columns.targets.clear()
 
-    directed = bool(options.directed)
+    entries = Entries(sources, targets, columns.weights)
     if options.directed is None and columns.is_arc is not None and columns.is_arc.any():
-        directed = True
-        if (both := ~columns.is_arc & (sources != targets)).any():
+        options = options._replace(directed=True)
+        if (undirected := ~columns.is_arc & (sources != targets)).any():
             notes = [*notes, "some edges are directed, so each undirected one became two arcs"]
-            sources, targets = np.append(sources, targets[both]), np.append(targets, sources[both])
-            weights = None if weights is None else np.append(weights, weights[both])
-    return build_graph(
-        nodes,
-        sources,
-        targets,
-        weights,
-        binary=options.binary,
-        directed=directed,
-        repeats=options.repeats,
-        sides=sides,
-        notes=notes,
-        team=team,
-    )
+            entries = entries.mirrored(undirected)
+    return entries.build(nodes, options, sides=sides, notes=notes)
 
 
 def from_iterable(data: Iterable[Any], options: Options) -> Graph:

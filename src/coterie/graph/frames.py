@@ -1,12 +1,12 @@
 """pandas frames and NumPy arrays, each of which may hold either an edge table or a matrix."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from coterie.graph.columns import Layout, known_ends
+from coterie.graph.entries import noted
 from coterie.graph.graph import Graph
 from coterie.graph.matrices import from_matrix
 from coterie.graph.nodes import ABSENT, NodeIndex, node_array, shown, side_names
@@ -103,7 +103,7 @@ def from_pandas(frame: Any, options: Options) -> Graph:
             rows, columns = node_array(frame.index.tolist()), node_array(names)
             cells = frame.to_numpy(np.float64, na_value=np.nan)
             graph = from_labelled_matrix(cells, rows, columns, options)
-            return replace(graph, notes=("the frame was read as a matrix", *graph.notes))
+            return noted(graph, ["the frame was read as a matrix"])
         if not has_header and len(names) > 3:
             raise InputError(
                 "this frame has no column names; pass source=0, target=1 if its rows are edges, "

@@ -14,6 +14,7 @@ from coterie.runtime.kernels import kernel
 from coterie.runtime.threads import Team
 
 _ROUNDING_ULPS = 64  # how far apart, in units of the last place, symmetric entries may be
+_LEAST_ROUNDING = 1e-12
 
 
 def from_matrix(
@@ -52,7 +53,7 @@ def from_matrix(
     notes: tuple[str, ...] = ()
     if not directed and (difference := matrix - matrix.T).nnz:
         if directed is None:
-            _check_symmetry(matrix, difference, max(rounding, 1e-12), nodes)
+            _check_symmetry(matrix, difference, max(rounding, _LEAST_ROUNDING), nodes)
         else:
             notes = ("the matrix is not symmetric; it was averaged with its transpose",)
         matrix = _canonical(matrix / 2 + matrix.T / 2, binary, nodes, nodes)
@@ -61,6 +62,15 @@ def from_matrix(
         matrix.data[matrix.indices == np.repeat(np.arange(n_rows), np.diff(matrix.indptr))] = 0
         matrix.eliminate_zeros()
     return Graph(nodes, Adjacency.from_scipy(matrix), loops, bool(directed), notes=notes)
+
+
+def is_nearly_symmetric(graph: Graph) -> bool:
+    """Whether each arc has a reverse of the same weight, but for rounding."""
+    arcs = graph.arcs
+    if not np.array_equal(np.bincount(arcs.neighbours, minlength=arcs.n_nodes), arcs.counts()):
+        return False
+    matrix = arcs.to_scipy()
+    return _first_asymmetry(matrix, matrix - matrix.T, _LEAST_ROUNDING) is None
 
 
 def _as_csr(matrix: Any) -> Any:
@@ -148,10 +158,15 @@ def _canonical(matrix: Any, binary: bool, rows: NDArray[Any], columns: NDArray[A
     return copy
 
 
-def _check_symmetry(matrix: Any, difference: Any, rounding: float, nodes: NDArray[Any]) -> None:
+def _first_asymmetry(matrix: Any, difference: Any, rounding: float) -> tuple[int, int] | None:
     excess = (abs(difference) - matrix.maximum(matrix.T) * rounding).tocoo()
-    if (beyond := excess.data > 0).any():
-        i, j = excess.row[beyond.argmax()], excess.col[beyond.argmax()]
+    beyond = np.flatnonzero(excess.data > 0)
+    return (excess.row[beyond[0]], excess.col[beyond[0]]) if beyond.size else None
+
+
+def _check_symmetry(matrix: Any, difference: Any, rounding: float, nodes: NDArray[Any]) -> None:
+    if entry := _first_asymmetry(matrix, difference, rounding):
+        i, j = entry
         first, second = shown(nodes[i]), shown(nodes[j])
         raise InputError(
             f"the matrix is not symmetric: entry ({first}, {second}) is {matrix[i, j]:.12g} but "

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from coterie.graph.builder import build_graph
 from coterie.graph.edges import attribute_weights
+from coterie.graph.entries import Entries
 from coterie.graph.graph import Graph
 from coterie.graph.nodes import attribute_array, node_array, shown
 from coterie.graph.options import Options
@@ -91,23 +91,12 @@ def from_attributes(
     def place(edge: int) -> str:
         return f"the edge from {shown(nodes[sources[edge]])} to {shown(nodes[targets[edge]])}"
 
-    weights = attribute_weights(values, options, place)
+    entries = Entries(sources, targets, attribute_weights(values, options, place))
     if options.directed and not has_arcs:
-        back = sources != targets
-        sources, targets = np.append(sources, targets[back]), np.append(targets, sources[back])
-        weights = None if weights is None else np.append(weights, weights[back])
-    return build_graph(
-        nodes,
-        sources,
-        targets,
-        weights,
-        binary=options.binary,
-        directed=has_arcs if options.directed is None else bool(options.directed),
-        repeats=options.repeats,
-        sides=sides_from(node_data, side_attribute, nodes) if options.bipartite else None,
-        node_data=node_data,
-        team=options.team,
-    )
+        entries = entries.mirrored(sources != targets)
+    sides = sides_from(node_data, side_attribute, nodes) if options.bipartite else None
+    options = options.declaring(directed=has_arcs)
+    return entries.build(nodes, options, sides=sides, node_data=node_data)
 
 
 def sides_from(

@@ -50,8 +50,8 @@ def from_table(
     weights = None
     if roles.weight is not None:
         weights = _weights(column(roles.weight), layout.label(roles.weight))
-        if weights.size and not layout.has_header and not options.names_weight:
-            check_not_timestamps(weights.min(), bool((weights == weights.round()).all()), layout)
+        if not layout.has_header and not options.names_weight:
+            check_not_timestamps(weights, layout)
     is_arc = None if roles.direction is None else arc_flags(_cells(column(roles.direction)))
     return from_columns(EdgeColumns(sources, targets, weights, is_arc), options, notes)
 

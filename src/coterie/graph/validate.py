@@ -13,6 +13,8 @@ from coterie.runtime.errors import InputError
 from coterie.runtime.kernels import inlined
 from coterie.runtime.seeds import scramble
 
+MAX_UNLISTED_NODES = 10_000_000
+
 
 def check_node_count(count: int) -> None:
     """Refuse a size that node indices cannot hold, before anything is allocated for it."""
@@ -20,18 +22,30 @@ def check_node_count(count: int) -> None:
         raise InputError(f"{count:,} nodes are more than the limit of {MAX_NODES:,}")
 
 
+def check_declared_nodes(n_nodes: int, n_edges: int) -> None:
+    """Refuse a size that a few bytes of a file declare, and that its edges could never use."""
+    check_node_count(n_nodes)
+    if n_nodes - 2 * n_edges > MAX_UNLISTED_NODES:
+        raise InputError(
+            f"{n_nodes:,} nodes are declared for {n_edges:,} edges, but the limit is "
+            f"{MAX_UNLISTED_NODES:,} nodes beyond two an edge; number the nodes without gaps"
+        )
+
+
 def check_weights(weights: NDArray[Any], place: Callable[[int], str]) -> Floats:
     """`weights` as floats, none negative, NaN or infinite. `place(i)` says where the i-th is."""
     if weights.dtype.kind not in "biuf":
         raise InputError(f"weights must be real numbers, not {weights.dtype}")
     weights = np.ascontiguousarray(weights, np.float64)
-    if weights.size and not (weights.min() >= 0 and weights.max() < np.inf):
-        first = int(np.argmin((weights >= 0) & (weights < np.inf)))
-        raise InputError(
-            f"{place(first)} has weight {weights[first]:g}, but weights must be finite and not "
-            "negative; correct it, or ignore the weights with weight=None (--no-weight)"
-        )
+    if (first := first_invalid(weights)) is not None:
+        raise InputError(f"{place(first)} {weight_problem(weights[first])}")
     return weights
+
+
+def first_invalid(weights: Floats) -> int | None:
+    if not weights.size or (weights.min() >= 0 and weights.max() < np.inf):
+        return None
+    return int(np.argmin((weights >= 0) & (weights < np.inf)))
 
 
 def as_weights(values: Sequence[Any], place: Callable[[int], str]) -> Floats:
@@ -39,7 +53,7 @@ def as_weights(values: Sequence[Any], place: Callable[[int], str]) -> Floats:
     with contextlib.suppress(TypeError, ValueError, OverflowError):
         return np.fromiter(map(float, values), np.float64, len(values))
     first = next(i for i, value in enumerate(values) if not _is_number(value))
-    raise not_a_weight(place(first), values[first])
+    raise InputError(f"{place(first)} {weight_problem(values[first])}")
 
 
 def _is_number(value: Any) -> bool:
@@ -50,12 +64,15 @@ def _is_number(value: Any) -> bool:
     return True
 
 
-def not_a_weight(place: str, value: Any) -> InputError:
-    is_blank = value is None or (isinstance(value, str) and not value)
-    found = "no weight" if is_blank else f"weight {repr(value)[:60]}, which is not a number"
-    return InputError(
-        f"{place} has {found}; correct it, or ignore the weights with weight=None (--no-weight)"
-    )
+def weight_problem(value: Any) -> str:
+    """What is wrong with a weight, and the mend, to follow the words that say where it is."""
+    if isinstance(value, float):
+        problem = f"weight {value:g}, but weights must be finite and not negative"
+    elif value is None or (isinstance(value, str) and not value):
+        problem = "a blank in place of its weight"
+    else:
+        problem = f"weight {repr(value)[:60]}, which is not a number"
+    return f"has {problem}; correct it, or ignore the weights with weight=None (--no-weight)"
 
 
 def first_missing(names: Sequence[Any]) -> int | None:

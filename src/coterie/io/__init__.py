@@ -1,0 +1,1 @@
+"""Files: one reader a format, all ending in the same edge builder, and the writers."""

@@ -1,0 +1,108 @@
+"""From a block of delimited text to columns of cells, and from cells to numbers."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+from numpy.typing import NDArray
+from pyarrow import csv
+
+from coterie.graph.arrow import ArrowArray, flags_of, numbers_of
+from coterie.graph.validate import first_invalid, weight_problem
+from coterie.io.blocks import LineError
+from coterie.io.normalise import SEPARATOR, Normalised
+from coterie.runtime.arrays import Floats, Indices
+from coterie.runtime.errors import InputError
+
+Lines = range | Indices
+
+
+def parse_cells(
+    text: Any, separator: str, width: int, columns: Sequence[int]
+) -> list[ArrowArray] | None:
+    """These columns of a block, as text, or `None` unless every line has `width` cells."""
+    names = [str(column) for column in range(width)]
+    wanted = [names[column] for column in columns]
+    try:
+        table = csv.read_csv(
+            pa.BufferReader(pa.py_buffer(text)),
+            csv.ReadOptions(use_threads=False, block_size=len(text) + 1, column_names=names),
+            csv.ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False),
+            csv.ConvertOptions(
+                check_utf8=False,
+                column_types=dict.fromkeys(wanted, pa.string()),
+                include_columns=wanted,
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    return [each.chunk(0) if each.num_chunks == 1 else each.combine_chunks() for each in table]
+
+
+def parse_normalised(rows: Normalised, width: int, columns: Sequence[int]) -> list[ArrowArray]:
+    if not rows.lines.size:
+        return [pa.nulls(0, pa.string()) for _ in columns]
+    cells = parse_cells(rows.text, SEPARATOR, width, columns)
+    if cells is None:
+        raise LineError(0, "or one below it holds the control character U+001F; remove it")
+    return cells
+
+
+class Marks(NamedTuple):
+    """The first line, if any, with each decimal mark in a block's weights."""
+
+    point: int | None = None
+    comma: int | None = None
+    has_sure_comma: bool = False  # one that cannot be a thousands separator, as in 1,5
+
+
+def parse_weights(cells: ArrowArray, lines: Lines, *, check: bool = True) -> tuple[Floats, Marks]:
+    """Valid weights from text with either decimal mark. Cell i is on line `lines[i]`."""
+    import pyarrow.compute as pc
+
+    def first_line(mark: str) -> int | None:
+        if mark.encode() not in text:
+            return None
+        return int(lines[flags_of(pc.match_substring(cells, mark)).argmax()])
+
+    text = bytes(cells.buffers()[2] or b"")
+    marks, pointed = Marks(first_line("."), first_line(",")), cells
+    if marks.comma is not None:
+        unsure = pc.match_substring_regex(cells, r"^[^,]*$|^[1-9]\d{0,2},\d{3}$")
+        marks = marks._replace(has_sure_comma=unsure.false_count > 0)
+        pointed = pc.replace_substring(cells, ",", ".")
+    weights = parse_numbers(pointed, "float64")
+    if isinstance(weights, int):
+        raise LineError(lines[weights], weight_problem(cells[weights].as_py()))
+    if check and (first := first_invalid(weights)) is not None:
+        raise LineError(lines[first], weight_problem(weights[first]))
+    return weights, marks
+
+
+def parse_numbers(cells: ArrowArray, kind: str) -> NDArray[Any] | int:
+    """The cells as numbers of this Arrow type, or else the position of the first that is none."""
+    try:
+        return numbers_of(cells.cast(kind))
+    except pa.ArrowInvalid:
+        if len(cells) == 1:
+            return 0
+    half = len(cells) // 2
+    fault = parse_numbers(cells[:half], kind)
+    return fault if isinstance(fault, int) else half + parse_numbers(cells[half:], kind)
+
+
+def check_marks(blocks: Sequence[tuple[Marks, int]], separator: str) -> list[str]:
+    """Refuse weights whose commas may mark thousands. Each block comes with the lines above it."""
+    commas = [above + marks.comma + 1 for marks, above in blocks if marks.comma is not None]
+    points = [above + marks.point + 1 for marks, above in blocks if marks.point is not None]
+    if commas and points:
+        raise InputError(
+            f"line {commas[0]} has a comma in its weight and line {points[0]} a point, so one may "
+            "mark thousands; write every weight with one decimal mark, and no other"
+        )
+    if commas and separator != ";" and not any(marks.has_sure_comma for marks, _ in blocks):
+        raise InputError(
+            f"line {commas[0]} has a weight whose comma may mark decimals or thousands; "
+            "write decimals with a point, and thousands with no mark"
+        )
+    return ["weights have decimal commas"] if commas else []

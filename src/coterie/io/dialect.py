@@ -1,0 +1,223 @@
+"""How a delimited file is written, decided once from its head: separator, header and preamble."""
+
+import re
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from coterie.graph.columns import known_ends, simplified
+from coterie.runtime.errors import InputError
+
+SAMPLE_ROWS = 200
+SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
+
+_MAX_TITLES = 8
+_QUOTED = r'"[^"]*(?:""[^"]*)*"'
+_LINE = re.compile(
+    rf'([ \t]*[#%][^\r\n]*|(?:[^"\r\n]+|(?<![^,;|\s]){_QUOTED}(?![^,;|\s])|")*+)(?:\r\n|\r|\n)'
+)
+_SURELY_NO_ROW = re.compile(r'[\s,;|"]*$|\s*[#%](\s|$)')
+_NUMBER = re.compile(r"[+-]?(\d[\d.,]*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
+_ODD_WEIGHTS = ("nan", "inf", "-inf", "infinity")
+
+Cells = list[str]
+
+
+class Dialect(NamedTuple):
+    """Everything that the rest of a file, or its fellow shards, is then read by."""
+
+    separator: str  # a space stands for any run of spaces and tabs
+    header: Cells | None
+    sample: list[Cells]  # the first rows below the header
+    numeric: list[bool]  # for each column
+    preamble: str  # all the text above those rows
+    titles: list[str]  # its lines that are neither blank, comments nor the header
+
+    @property
+    def width(self) -> int:
+        return len(self.numeric)
+
+    def describe(self) -> str:
+        name = SEPARATORS.get(self.separator, repr(self.separator))
+        return f"{name}-separated, {'without' if self.header is None else 'with'} a header"
+
+
+class _Line(NamedTuple):
+    start: int
+    text: str
+
+    @property
+    def is_marked(self) -> bool:
+        return self.text.lstrip().startswith(("#", "%"))
+
+
+def is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell) is not None
+
+
+def sniff(
+    head: str, sep: str | None = None, header: bool | None = None, wanted: Sequence[Hashable] = ()
+) -> Dialect:
+    """The dialect of a file that starts with `head`. `wanted` are the columns that options name.
+
+    >>> dialect = sniff("Our friends\\n\\nFrom;To;Weight\\nAda;Bo;1,5\\n")
+    >>> dialect.describe(), dialect.titles, dialect.sample
+    ('semicolon-separated, with a header', ['Our friends'], [['Ada', 'Bo', '1,5']])
+    """
+    every_line = (_Line(match.start(), match[1]) for match in _LINE.finditer(head))
+    lines = list(
+        islice((line for line in every_line if not _SURELY_NO_ROW.match(line.text)), SAMPLE_ROWS)
+    )
+    if not lines:
+        return Dialect(",", None, [], [False, False], head, [])
+    plain = [line.text for line in lines if not line.is_marked] or [line.text for line in lines]
+    separator = _choose_separator(plain) if sep is None else _as_separator(sep)
+    plain_rows = [split(text, separator) for text in plain]
+    width = _usual_width(plain_rows)[0]
+    numeric = _numeric_columns(plain_rows[1:] or plain_rows, width)
+
+    def is_row(line: _Line) -> bool:
+        cells = split(line.text, separator)
+        fits = len(cells) == width and not any(map(_clashes, cells, numeric))
+        return not line.is_marked or fits or (separator != " " and known_ends(cells) is not None)
+
+    lines = [line for line in lines if is_row(line)] or lines
+    rows = [split(line.text, separator) for line in lines]
+    top = _count_titles(rows, width)
+    if header is None:
+        header = _is_header(rows[top], rows[top + 1 :], wanted)
+    names, sample = rows[top] if header else None, rows[top + bool(header) :]
+    if names is not None:
+        names = [names[0].lstrip("#%") if known_ends(names) else names[0], *names[1:]]
+        if sample and all(
+            len(row) == len(names) + 1 and row[0] == str(i) for i, row in enumerate(sample, 1)
+        ):
+            names = ["", *names]  # R writes no name above its row numbers
+    width = _usual_width(sample)[0] if names is None else len(names)
+    top_line = _LINE.match(head, lines[top].start)
+    start = top_line.end() if header and top_line else lines[top].start
+    titles = [line.text for line in lines[:top]]
+    return Dialect(separator, names, sample, _numeric_columns(sample, width), head[:start], titles)
+
+
+def split(line: str, separator: str) -> Cells:
+    """A line's cells, for sniffing only."""
+    if separator == " ":
+        cells = re.findall(rf"{_QUOTED}\S*|(?<=\s)(?:# |\{{).*|[^ \t]+", line)
+        cells = [cell for cell in cells if not cell.startswith("# ")]
+    elif '"' in line:
+        mark = re.escape(separator)
+        cells = re.findall(rf"( *(?:{_QUOTED})?[^{mark}]*){mark}", line + separator)
+    else:
+        cells = line.split(separator)
+    cells = [cell.strip(" \t") for cell in cells]
+    return [
+        cell[1:-1].replace('""', '"') if cell[:1] == '"' == cell[-1:] else cell for cell in cells
+    ]
+
+
+def _as_separator(sep: str) -> str:
+    spelled = {name: mark for mark, name in SEPARATORS.items()} | {r"\t": "\t", r"\s+": " "}
+    separator = spelled.get(sep, sep) if isinstance(sep, str) else ""
+    if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
+        raise InputError(f"sep must be one character, such as ',' or '\\t', not {sep!r}")
+    return separator
+
+
+def _usual_width(rows: list[Cells]) -> tuple[int, float]:
+    """The commonest number of cells above 1, and the share of the rows that have it."""
+    widths = Counter(len(row) for row in reversed(rows) if len(row) > 1)  # ties go to later rows
+    width, count = widths.most_common(1)[0] if widths else (2, 0)
+    return width, count / max(len(rows), 1)
+
+
+def _choose_separator(lines: list[str]) -> str:
+    """The separator that shows a known header, or else gives the most rows one width."""
+    masked = [re.sub(r"(?<=\s)\{.*\}\s*$", "{}", line) for line in lines]
+    masked = [re.sub(_QUOTED, lambda m: re.sub(r"[\s,;|]", "", m[0]), line) for line in masked]
+    tables = {mark: [split(line, mark) for line in masked] for mark in SEPARATORS}
+    widths = {mark: _usual_width(rows) for mark, rows in tables.items()}
+
+    def merit(mark: str) -> tuple[bool, float, bool]:
+        width, share = widths[mark]
+        top = tables[mark][:_MAX_TITLES]
+        has_header = any(len(row) == width and known_ends(row) for row in top)
+        return has_header, share, mark == "\t" or any(_numeric_columns(tables[mark][1:], width))
+
+    best = max(list(SEPARATORS)[:-1], key=merit)
+    (width, share), (spaced_width, spaced_share) = widths[best], widths[" "]
+    if best == "\t" and not any("" in row for row in tables[best]) and spaced_share > share:
+        return " " if spaced_width == width or share < 0.5 else best  # tabs here, spaces there
+    if merit(best)[0]:
+        return best
+    if share < 0.5:
+        return " " if spaced_share >= share else best
+    # Spaces also win if the mark is only ever inside or between numbers: `a b 0,5` or `1 2⇥5`.
+    words = [word for row in tables[" "] for word in row if best == "\t" or best in word]
+    is_numeric = spaced_share >= share and spaced_width > width and all(map(is_number, words))
+    is_aligned = best == "\t" and spaced_share == 1 and all("" in r[1:2] for r in tables[best][-1:])
+    return " " if is_numeric or is_aligned else best
+
+
+def _numeric_columns(rows: list[Cells], width: int) -> list[bool]:
+    """Which columns hold numbers. Past the ends, most will do: a bad weight must be reported."""
+    rows = [row for row in rows if len(row) > 1]
+
+    def is_numeric(column: int) -> bool:
+        cells = [row[column] for row in rows if column < len(row) and row[column]]
+        if column < 2:
+            return bool(cells) and all(map(is_number, cells))
+        numbers = sum(is_number(cell) or cell.lower() in _ODD_WEIGHTS for cell in cells)
+        return bool(cells) and 2 * numbers >= len(cells)
+
+    return [is_numeric(column) for column in range(width)]
+
+
+def _clashes(cell: str, in_numeric_column: bool) -> bool:
+    return in_numeric_column and cell != "" and not is_number(cell)
+
+
+def recurs(row: Cells, below: list[Cells]) -> bool:
+    """Whether either of a row's first two cells is a node further down."""
+    return not {cell for cell in row[:2] if cell}.isdisjoint(c for r in below for c in r[:2])
+
+
+def _count_titles(rows: list[Cells], width: int) -> int:
+    """How many rows lie above the table. One that could be a faulty edge is never among them."""
+    for top, row in enumerate(rows[: _MAX_TITLES + 1]):
+        below = rows[top + 1 :]
+        if len(row) >= width - 1 and known_ends(row) and not recurs(row, below):
+            above = rows[:top]
+            if not any(len(each) == len(row) and recurs(each, below) for each in above):
+                return top
+    for top, row in enumerate(rows[:-1]):
+        below = rows[top + 1 :]
+        filled = [cell for cell in row if cell]
+        if not row[0] or is_number(row[0]) or recurs(row, below) or top == _MAX_TITLES:
+            return top
+        is_above_header = len(below) > 2 and _is_header(below[0], below[1:], ())
+        is_above_numbers = len(row) != width and all(_numeric_columns(below, 2))
+        is_prose = len(row) > width and not any(map(is_number, row[2:width]))
+        if not (len(filled) == 1 or is_above_header or is_above_numbers or is_prose):
+            return top
+    return len(rows) - 1
+
+
+def _is_header(row: Cells, below: list[Cells], wanted: Sequence[Hashable]) -> bool:
+    names = [simplified(cell) for cell in row]
+    if any(simplified(name) in names for name in wanted if not str(name).isdecimal()):
+        return True
+    if known_ends(row) or "weight" in names[2:]:
+        return True
+    if len(row) > 2 and not row[0] and all(row[1:]) and not recurs(row, below):
+        return True  # a data frame's index has no name
+    numeric = _numeric_columns(below, len(row))
+    text = [
+        _clashes(cell, flag) and (column < 2 or cell.lower() not in _ODD_WEIGHTS)
+        for column, (cell, flag) in enumerate(zip(row, numeric, strict=True))
+    ]
+    has_number = any(flag and is_number(cell) for cell, flag in zip(row, numeric, strict=True))
+    return (
+        any(text) and not recurs(row, below) and not (has_number and any(map(is_number, row[:2])))
+    )

@@ -1,0 +1,110 @@
+"""An adjacency matrix saved as delimited text, which must never be taken for an edge list."""
+
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from coterie.graph.arrow import as_arrow, texts_of
+from coterie.graph.columns import known_ends
+from coterie.graph.entries import noted
+from coterie.graph.frames import from_labelled_matrix
+from coterie.graph.graph import Graph
+from coterie.graph.options import Options
+from coterie.io.blocks import parse_blocks
+from coterie.io.cells import Marks, check_marks, parse_normalised, parse_weights
+from coterie.io.dialect import SAMPLE_ROWS, Cells, Dialect, is_number, sniff
+from coterie.io.normalise import Shape, normalise
+from coterie.io.source import Source
+from coterie.runtime.errors import InputError
+
+
+class Grid(NamedTuple):
+    dialect: Dialect
+    across: Cells  # the columns' names
+    has_row_names: bool
+
+
+def find_grid(head: str, source: Source, options: Options) -> Grid | None:
+    """The matrix that a file holds, if its head shows one."""
+    if options.names_ends:
+        return None
+    dialect = sniff(head, source.sep, header=True)
+    top, rows = dialect.header or [], dialect.sample
+    if len(rows) < 2 or len(rows[0]) < 3 or any(len(row) != len(rows[0]) for row in rows):
+        return None
+    if not all(is_number(cell) or not cell for row in rows for cell in row[1:]):
+        return None
+    down, size = [row[0] for row in rows], len(rows[0]) - 1
+    if len(top) in (size, size + 1) and not (is_number(top[0]) and size < len(top)):
+        across = top[-size:]
+        is_whole = len(rows) == size or len(rows) > SAMPLE_ROWS // 2 or size > 2 * SAMPLE_ROWS
+        if len(set(down)) == len(down) and set(down) <= set(across) and is_whole:
+            return Grid(dialect, across, has_row_names=True)
+        if not top[0] and not known_ends(top) and not any(map(is_number, down)):
+            if not options.bipartite:
+                raise InputError(
+                    "looks like a matrix whose rows and columns have different names; pass "
+                    "bipartite=True (--bipartite) if they are two sides, or else correct the names"
+                )
+            return Grid(dialect, across, has_row_names=True)
+    if size >= 3 and len(top) == size + 1 and not known_ends(top):
+        if not all(map(is_number, top)):
+            return Grid(dialect, top, has_row_names=False) if _is_adjacency(rows) else None
+        if _is_adjacency([top, *rows]):
+            across = [str(column + 1) for column in range(size + 1)]
+            return Grid(sniff(head, source.sep, header=False), across, has_row_names=False)
+    return None
+
+
+def _is_adjacency(rows: list[Cells]) -> bool:
+    """Whether rows without names are square, and symmetric or else 0 along the diagonal."""
+    n = len(rows)
+    if n != len(rows[0]) and not (len(rows[0]) > n > SAMPLE_ROWS // 4):
+        return False
+    is_symmetric = all(rows[i][j] == rows[j][i] for i in range(n) for j in range(i))
+    return is_symmetric or not any(rows[i][i].strip("0.,e+") for i in range(n))
+
+
+def read_grid(grid: Grid, head: bytes, blocks: Iterator[bytes], options: Options) -> Graph:
+    """The matrix's graph. A blank cell is 0."""
+    from scipy import sparse
+
+    first, n_columns = int(grid.has_row_names), len(grid.across)
+    width = first + n_columns
+    shape = Shape(ord(grid.dialect.separator), width, width, np.arange(width) >= first)
+
+    def parse(block: bytes) -> tuple[tuple[Cells, Any, Marks], int]:
+        rows = normalise(block, shape)
+        columns = parse_normalised(rows, width, range(width))
+        cells = pa.concat_arrays(columns[first:])
+        filled = np.flatnonzero(np.diff(texts_of(cells).offsets))
+        column, row = np.divmod(filled, max(rows.lines.size, 1))
+        signed = cells.take(as_arrow(filled))
+        values, marks = parse_weights(signed, rows.lines[row], check=not options.binary)
+        matrix = sparse.csr_array((values, (row, column)), (rows.lines.size, n_columns))
+        matrix.eliminate_zeros()
+        return (columns[0].to_pylist(), matrix, marks), rows.n_lines
+
+    preamble = grid.dialect.preamble.encode()
+    body = chain([head[len(preamble) :]], blocks)
+    parsed = parse_blocks(parse, body, len(preamble.splitlines()), options.team)
+    notes = [f"adjacency matrix, {grid.dialect.describe()}"]
+    notes += check_marks([(marks, above) for (*_, marks), above in parsed], grid.dialect.separator)
+    matrix = sparse.vstack([matrix for (_, matrix, _), _ in parsed], "csr")
+    down = [name for (names, *_), _ in parsed for name in names] if first else grid.across
+    if matrix.shape[0] != n_columns and not (first and options.bipartite):
+        raise InputError(
+            f"holds a matrix of {n_columns:,} columns but {matrix.shape[0]:,} rows; complete it"
+        )
+    nodes = _typed([*down, *grid.across])
+    graph = from_labelled_matrix(matrix, nodes[: len(down)], nodes[len(down) :], options)
+    return noted(graph, notes)
+
+
+def _typed(names: Cells) -> NDArray[Any]:
+    prints_back = all(name.isdecimal() and str(int(name[:18])) == name for name in names)
+    return np.array(names, object).astype(np.int64 if prints_back else object)

@@ -1,0 +1,137 @@
+"""Matrix Market files, in coordinate or array form.
+
+Reference: Boisvert, Pozo and Remington, The Matrix Market Exchange Formats (NISTIR 5935), 1996.
+"""
+
+import re
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from coterie.graph.entries import Entries, from_entries, noted
+from coterie.graph.graph import Graph
+from coterie.graph.nodes import side_names
+from coterie.graph.options import Options
+from coterie.graph.validate import check_declared_nodes
+from coterie.io.blocks import LineError, joined, parse_blocks
+from coterie.io.source import Source
+from coterie.io.words import Head, split_head, split_words
+from coterie.runtime.arrays import Floats, Indices
+from coterie.runtime.errors import InputError
+
+_BANNER = re.compile(
+    r"\s*%%?MatrixMarket\s+matrix\s+(coordinate|array)\s+(real|double|integer|pattern|complex)"
+    r"\s+(general|symmetric|skew-symmetric|hermitian)\b",
+    re.IGNORECASE,
+)
+
+
+class _Format(NamedTuple):
+    layout: str
+    field: str
+    symmetry: str
+    n_rows: int
+    n_columns: int
+    n_entries: int
+
+
+def read_matrix_market(source: Source, options: Options) -> Graph:
+    """The graph on the nodes 1 to n, which is directed if the matrix is not symmetric."""
+    options.refuse_columns("a Matrix Market file")
+    with source.blocks() as blocks:
+        head = split_head(blocks)
+        form = _format(head, options)
+        parse = partial(_parse, form, options.binary)
+        parsed = parse_blocks(parse, head.body, head.line, options.team)
+    rows, columns, values = (
+        joined([part[i] for part, _ in parsed], options.team) for i in range(3)
+    )
+    parsed.clear()
+    if (count := max(rows.size, values.size)) != form.n_entries:
+        raise InputError(
+            f"line {head.line} declares {form.n_entries:,} entries, but the file has {count:,}; "
+            "correct that number, or check that the file is whole"
+        )
+    if form.layout == "array":
+        rows, columns = _array_positions(form)
+    if not (stored := values != 0).all():
+        rows, columns, values = rows[stored], columns[stored], values[stored]
+    entries = Entries(rows, columns, values if values.size and not options.binary else None)
+    note = f"Matrix Market, {form.layout} {form.field} {form.symmetry}"
+    return noted(_as_graph(form, entries, options), [note])
+
+
+def _format(head: Head, options: Options) -> _Format:
+    if (banner := _BANNER.match(head.comments)) is None:
+        raise InputError(
+            "line 1 should be a banner such as '%%MatrixMarket matrix coordinate real general'; "
+            "if this is an edge list, pass format='edgelist' (--format edgelist)"
+        )
+    layout, field, symmetry = (word.lower() for word in banner.groups())
+    if (field == "complex" or symmetry == "skew-symmetric") and not options.binary:
+        raise InputError(
+            f"a {field} {symmetry} matrix has entries that cannot be weights; "
+            "ignore them with weight=None (--no-weight)"
+        )
+    n_rows, n_columns = head.count(0, "rows"), head.count(1, "columns")
+    if n_rows != n_columns and (symmetry != "general" or options.bipartite is False):
+        raise InputError(f"a {n_rows} by {n_columns} matrix can only be general and bipartite")
+    if layout == "coordinate":
+        n_entries = head.count(2, "entries")
+    elif symmetry == "general":
+        n_entries = n_rows * n_columns
+    else:
+        n_entries = n_rows * (n_rows + (-1 if symmetry == "skew-symmetric" else 1)) // 2
+    is_two_sided = options.bipartite or n_rows != n_columns
+    check_declared_nodes(n_rows + n_columns if is_two_sided else n_rows, n_entries)
+    return _Format(layout, field, symmetry, n_rows, n_columns, n_entries)
+
+
+def _parse(
+    form: _Format, binary: bool, block: bytes
+) -> tuple[tuple[Indices, Indices, Floats], int]:
+    words = split_words(block)
+    n_indices = 2 if form.layout == "coordinate" else 0
+    n_parts = {"pattern": 0, "complex": 2}.get(form.field, 1)
+    width = max(n_indices + n_parts, 1)
+    if (is_odd := (words.counts != width) & (words.counts != 0)).any():
+        raise LineError(
+            words.lines[is_odd.argmax()],
+            f"has {words.counts[is_odd.argmax()]} numbers, but an entry of a {form.field} matrix "
+            f"has {width}; correct it or the banner",
+        )
+    firsts = np.arange(0, len(words.texts), width)
+    rows = columns = np.empty(0, np.uint32)
+    if n_indices:
+        rows, columns = words.nodes(firsts, form.n_rows), words.nodes(firsts + 1, form.n_columns)
+    values = np.empty(0)
+    if n_parts and binary:
+        parts = [words.numbers(firsts + n_indices + part) != 0 for part in range(n_parts)]
+        values = np.any(parts, axis=0).astype(np.float64)
+    elif n_parts:
+        values = words.weights(firsts + n_indices)
+    return (rows, columns, values), words.n_lines
+
+
+def _array_positions(form: _Format) -> tuple[Indices, Indices]:
+    """An array runs down each column in turn, and from the diagonal down if it is symmetric."""
+    if form.symmetry == "general":
+        columns, rows = np.divmod(np.arange(form.n_entries), max(form.n_rows, 1))
+    else:
+        columns, rows = np.triu_indices(form.n_rows, form.symmetry == "skew-symmetric")
+    return rows.astype(np.uint32), columns.astype(np.uint32)
+
+
+def _as_graph(form: _Format, entries: Entries, options: Options) -> Graph:
+    nodes, sides = np.arange(1, form.n_rows + 1), None
+    is_two_sided = options.bipartite or form.n_rows != form.n_columns
+    if form.symmetry == "general" and not is_two_sided:
+        return from_entries(nodes, entries, options, may_be_directed=True)
+    if form.symmetry != "general" and (is_two_sided or options.directed):
+        entries = entries.mirrored(entries.rows != entries.columns)
+    if is_two_sided:
+        nodes = np.concatenate(side_names(nodes, np.arange(1, form.n_columns + 1)))
+        sides = np.repeat(np.array([0, 1], np.int8), [form.n_rows, form.n_columns])
+        entries = entries._replace(columns=entries.columns + form.n_rows)
+    return entries.build(nodes, options, sides=sides)

@@ -1,0 +1,136 @@
+"""METIS graph files: a line of sizes, and then each node's neighbours on a line of its own.
+
+Reference: Karypis, METIS manual, version 5.1, section 4.1.1.
+"""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coterie.graph.builder import is_symmetric
+from coterie.graph.entries import Entries, from_entries
+from coterie.graph.graph import Graph
+from coterie.graph.options import Options
+from coterie.graph.validate import check_node_count
+from coterie.io.blocks import LineError, joined, parse_blocks
+from coterie.io.source import Source
+from coterie.io.words import Head, split_head, split_words
+from coterie.runtime.arrays import Floats, Indices, Offsets, frozen, offsets_of
+from coterie.runtime.errors import InputError
+
+MAX_NODE_WEIGHTS = 1024
+
+
+class _Format(NamedTuple):
+    n_nodes: int
+    attributes: list[str]  # the numbers that start each line
+    has_weights: bool
+
+
+class _Rows(NamedTuple):
+    degrees: Offsets
+    neighbours: Indices
+    weights: Floats | None
+    attributes: NDArray[Any]  # of the rows that are not blank
+    lines: Indices
+    is_blank: NDArray[np.bool_]
+
+
+def read_metis(source: Source, options: Options) -> Graph:
+    """The graph on the nodes 1 to n. Their sizes and weights go in `node_data`."""
+    options.refuse_columns("a METIS file")
+    team = options.team
+    with source.blocks() as blocks:
+        head = split_head(blocks)
+        form, n_edges = _format(head), head.count(1, "edges")
+        parsed = parse_blocks(partial(_parse, form, options.binary), head.body, head.line, team)
+    _check_lines(parsed, form)
+    parts = [rows for rows, _ in parsed]
+    firsts = offsets_of(np.array([rows.degrees.size for rows in parts]))
+
+    def owners(_: int, i: int) -> Indices:
+        return np.arange(firsts[i], firsts[i + 1], dtype=np.uint32).repeat(parts[i].degrees)
+
+    weights = [rows.weights for rows in parts if rows.weights is not None]
+    entries = Entries(
+        joined(team.map(owners, range(len(parts))), team),
+        joined([rows.neighbours for rows in parts], team),
+        joined(weights, team) if weights else None,
+    )
+    table = np.concatenate([rows.attributes for rows in parts])
+    table = table.astype(np.result_type(table, np.int64))
+    del parsed[:], parts[:], weights[:]
+    # The format is undirected, so an edge whose two listings differ only in weight takes their mean.
+    if entries.weights is not None and is_symmetric(entries.rows, entries.columns, None, team):
+        options = options.declaring(directed=False)
+    graph = from_entries(np.arange(1, form.n_nodes + 1), entries, options)
+    # Writers disagree on how loops count, and some count both directions.
+    if n_edges not in (graph.n_edges, entries.rows.size // 2, entries.rows.size):
+        raise InputError(
+            f"line {head.line} declares {n_edges:,} edges, but the file lists {graph.n_edges:,}; "
+            "correct that number, or check that the file is whole"
+        )
+    node_data = {name: frozen(table[:, i].copy()) for i, name in enumerate(form.attributes)}
+    note = "METIS graph" + (f", with each node's {', '.join(node_data)}" if node_data else "")
+    return replace(graph, node_data=node_data, notes=(note, *graph.notes))
+
+
+def _format(head: Head) -> _Format:
+    n_nodes = head.count(0, "nodes")
+    check_node_count(n_nodes)
+    code = (head.sizes[2] if len(head.sizes) > 2 else "").zfill(3)
+    if len(code) > 3 or code.strip("01") or len(head.sizes) > 4:
+        raise InputError(
+            f"line {head.line} should be 'nodes edges [fmt [ncon]]', where fmt is up to three "
+            "digits 0 or 1; if this is an edge list, pass format='edgelist' (--format edgelist)"
+        )
+    has_sizes, has_node_weights, has_weights = (digit == "1" for digit in code)
+    count = head.count(3, "weights that a node has") if len(head.sizes) > 3 else 1
+    if count > MAX_NODE_WEIGHTS:
+        raise InputError(f"{count:,} weights a node are more than the limit of {MAX_NODE_WEIGHTS}")
+    weights = ["weight"] if count <= 1 else [f"weight_{i + 1}" for i in range(count)]
+    return _Format(n_nodes, ["size"] * has_sizes + weights * has_node_weights, has_weights)
+
+
+def _parse(form: _Format, binary: bool, block: bytes) -> tuple[_Rows, int]:
+    words = split_words(block)
+    lead, step, is_blank = len(form.attributes), 1 + form.has_weights, words.counts == 0
+    degrees, spare = np.divmod(np.where(is_blank, 0, words.counts - lead), step)
+    if (is_short := (degrees < 0) | (spare != 0)).any():
+        raise LineError(
+            words.lines[is_short.argmax()],
+            "lacks a weight that the fmt code on the first line promises; correct one of them",
+        )
+    neighbours, weights, attributes = None, None, np.empty((0, lead), np.int64)
+    if lead or form.has_weights:
+        leading = offsets_of(words.counts)[:-1][~is_blank, None] + np.arange(lead)
+        attributes = words.numbers(leading.ravel()).reshape(leading.shape)
+        neighbours = np.delete(np.arange(len(words.texts)), leading.ravel())[::step]
+        weights = words.weights(neighbours + 1) if form.has_weights and not binary else None
+    nodes = words.nodes(neighbours, form.n_nodes)
+    return _Rows(degrees, nodes, weights, attributes, words.lines, is_blank), words.n_lines
+
+
+def _check_lines(parsed: list[tuple[_Rows, int]], form: _Format) -> None:
+    """Refuse a file without exactly one line a node, before any array of that size is made."""
+    is_blank = np.concatenate([rows.is_blank for rows, _ in parsed])
+
+    def line(row: int) -> int:
+        return int(np.concatenate([rows.lines + above for rows, above in parsed])[row]) + 1
+
+    # The blank line of a last node without neighbours may have lost its line break.
+    if is_blank.size < form.n_nodes - (not form.attributes):
+        raise InputError(
+            f"declares {form.n_nodes:,} nodes, but has lines for {is_blank.size:,}; check that it "
+            "is whole (a node without neighbours has a blank line)"
+        )
+    if not (beyond := is_blank[form.n_nodes :]).all():
+        raise InputError(
+            f"line {line(form.n_nodes + int(beyond.argmin()))} comes after the last of the "
+            f"{form.n_nodes:,} nodes declared; correct that number, or remove stray blank lines"
+        )
+    if form.attributes and is_blank[: form.n_nodes].any():
+        raise InputError(f"line {line(int(is_blank.argmax()))} lacks its node's weight; add it")

@@ -1,0 +1,173 @@
+"""The one normaliser: from rows as people type them to rows that PyArrow takes as they are."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from coterie.graph.arrow import Bytes
+from coterie.io.blocks import LineError
+from coterie.runtime.arrays import Flags, Indices
+from coterie.runtime.kernels import inlined, kernel
+
+SEPARATOR = "\x1f"  # ASCII's own, between the cells of normalised rows
+
+_LF, _CR, _TAB, _SPACE, _QUOTE, _HASH, _PERCENT, _BRACE, _PLUS, _NINE, _UNIT = b'\n\r\t "#%{+9\x1f'
+_FINE, _TOO_FEW, _TOO_MANY, _OPEN_QUOTE = range(4)
+
+
+class Shape(NamedTuple):
+    """What the rows should look like."""
+
+    separator: int  # a space stands for any run of spaces and tabs
+    kept: int  # how many leading cells to keep; a shorter row is a fault
+    width: int  # how many cells a row may fill
+    numeric: Flags  # for each column, whether it holds numbers
+
+
+class Normalised(NamedTuple):
+    text: Bytes
+    lines: Indices  # each row's line in the block
+    n_lines: int
+    n_comments: int
+
+
+def normalise(block: bytes, shape: Shape) -> Normalised:
+    """Drop blank rows, comments, padding and unwanted cells from a block that ends a line.
+
+    A line that starts with # or % is a comment if a space follows, or if it does not fit `shape`.
+    """
+    text = np.empty(len(block), np.uint8)
+    lines = np.empty(len(block) // 2 + 1, np.uint32)
+    fault, size, n_rows, line, count = _normalise(
+        np.frombuffer(block, np.uint8), shape, text, lines
+    )
+    if fault == _OPEN_QUOTE:
+        raise LineError(line, 'opens a quote (") that is never closed; close it, or remove it')
+    if fault == _TOO_FEW:
+        raise LineError(
+            line,
+            f"has {count} of the {shape.kept} cells needed, so a node or a weight is missing; "
+            "complete the row, or remove it",
+        )
+    if fault == _TOO_MANY:
+        raise LineError(
+            line,
+            f"has {count} cells where the table has {shape.width}; put quotes around a name that "
+            "holds the separator, or name another separator with sep= (--sep)",
+        )
+    return Normalised(text[:size], lines[:n_rows], line, count)
+
+
+@kernel
+def _normalise(
+    block: Bytes, shape: Shape, text: Bytes, lines: Indices
+) -> tuple[int, int, int, int, int]:
+    """Return the fault, the bytes and rows written, the line, and its cells or else the comments."""
+    at = size = n_rows = line = n_comments = np.int64(0)
+    while at < block.size:
+        row_start, row_line = size, line
+        at = _skip_padding(block, at, shape.separator)
+        is_marked = (block[at] == _HASH) | (block[at] == _PERCENT)
+        is_comment = is_marked and block[at + 1] <= _SPACE
+        cells = filled = np.int64(0)
+        while not is_comment:
+            first = at
+            if block[at] == _QUOTE:
+                at, breaks = _skip_quoted(block, at, shape.separator)
+                if at < 0:
+                    at, is_comment = first, is_marked
+                    if is_comment:
+                        break
+                    return _OPEN_QUOTE, size, n_rows, line, cells
+                line += breaks
+            last, at = _skip_cell(block, at, shape.separator, cells)
+            if is_marked and cells < shape.numeric.size and shape.numeric[cells]:
+                is_comment = last > first and not _PLUS <= block[first] <= _NINE
+            if cells < shape.kept:
+                for i in range(np.uint64(first), np.uint64(last)):
+                    text[np.uint64(size)] = block[i]
+                    size += 1
+                text[size] = _UNIT
+                size += 1
+            cells += 1
+            if last - first > 2 * (block[first] == _QUOTE):
+                filled = cells
+            at = _next_cell(block, at, shape.separator)
+            if at < 0:
+                at = ~at
+                break
+
+        if is_comment or (is_marked and not filled <= shape.numeric.size <= cells):
+            size = row_start
+            n_comments += 1
+        elif not filled:
+            size = row_start
+        elif cells < shape.kept or filled > shape.width:
+            return _TOO_FEW if cells < shape.kept else _TOO_MANY, size, n_rows, row_line, filled
+        else:
+            text[size - 1] = _LF
+            lines[n_rows] = row_line
+            n_rows += 1
+        at = next_line(block, at)
+        line += 1
+    return _FINE, size, n_rows, line, n_comments
+
+
+@inlined
+def is_break(byte: int) -> bool:
+    return (byte == _LF) | (byte == _CR)
+
+
+@inlined
+def next_line(block: Bytes, at: int) -> int:
+    """Where the line after that of `at` starts. LF, CRLF and CR each end one."""
+    while not is_break(block[at]):
+        at += 1
+    return at + 1 + (block[at] == _CR and at + 1 < block.size and block[at + 1] == _LF)
+
+
+@inlined
+def _skip_padding(block: Bytes, at: int, separator: int) -> int:
+    while (block[at] == _SPACE) | ((block[at] == _TAB) & (separator != _TAB)):
+        at += 1
+    return at
+
+
+@inlined
+def _skip_quoted(block: Bytes, at: int, separator: int) -> tuple[int, int]:
+    """Just past the closing quote, or -1, and how many line breaks come before it."""
+    breaks, is_open = 0, False
+    for i in range(at, block.size - 1):
+        is_open ^= block[i] == _QUOTE
+        breaks += (block[i] == _LF) | ((block[i] == _CR) & (block[i + 1] != _LF))
+        if not is_open and block[i + 1] != _QUOTE:
+            # A quote on a later line that does not end its cell opens another, and closes nothing.
+            ends_cell = (block[i + 1] == separator) | (block[i + 1] <= _SPACE)
+            return i + 1 if ends_cell or not breaks else -1, breaks
+    return -1, breaks
+
+
+@inlined
+def _skip_cell(block: Bytes, at: int, separator: int, column: int) -> tuple[int, int]:
+    """Where the cell's text ends, and where its padding does."""
+    is_spaced = separator == _SPACE
+    if is_spaced & (column == 2) & (block[at] == _BRACE):
+        is_spaced, separator = False, _LF  # NetworkX's attributes take the rest of the line
+    last = at
+    while True:
+        byte = block[np.uint64(at)]
+        is_padding = (byte == _SPACE) | (byte == _TAB)
+        if (byte == separator) | is_break(byte) | (is_spaced & is_padding):
+            return last, at
+        at += 1
+        last = last if is_padding else at
+
+
+@inlined
+def _next_cell(block: Bytes, at: int, separator: int) -> int:
+    """Where the next cell starts, or `~at` if the row ends here."""
+    if is_break(block[at]):
+        return ~at
+    start = _skip_padding(block, at + 1, separator)
+    only_comment_left = block[start] == _HASH and block[start + 1] == _SPACE
+    return ~at if (separator == _SPACE) & (is_break(block[start]) | only_comment_left) else start

@@ -1,0 +1,97 @@
+"""`read`: from a file to a `Graph`."""
+
+import importlib
+import os
+from collections.abc import Hashable
+from pathlib import Path
+from typing import NamedTuple
+
+from coterie.graph.graph import Graph
+from coterie.graph.options import Options
+from coterie.io.source import Source
+from coterie.runtime.errors import InputError, check_choice
+from coterie.runtime.threads import Team
+
+
+class Format(NamedTuple):
+    """A reader is `read_<module>(source, options)` in `coterie.io.<module>`, loaded when used."""
+
+    module: str
+    suffixes: tuple[str, ...]
+
+
+FORMATS = {
+    "edgelist": Format("delimited", (".csv", ".tsv", ".txt", ".edges", ".konect")),
+    "parquet": Format("parquet", (".parquet", ".pq")),
+    "metis": Format("metis", (".graph", ".metis", ".mgraph")),
+    "mtx": Format("matrix_market", (".mtx", ".mm")),
+}
+_BY_SUFFIX = {suffix: name for name, each in FORMATS.items() for suffix in each.suffixes}
+
+# These are not edge lists, though the lines of some would pass for edges.
+_UNREAD_SUFFIXES = (
+    *(".gml", ".graphml", ".gexf", ".xml", ".net", ".paj", ".clq", ".dimacs", ".dot", ".gv"),
+    *(".adjlist", ".json", ".jsonl", ".xlsx", ".xls", ".ods", ".npz", ".npy", ".zip", ".tar"),
+)
+
+
+def read(
+    path: str | os.PathLike[str],
+    *,
+    format: str | None = None,
+    header: bool | None = None,
+    sep: str | None = None,
+    encoding: str | None = "utf-8",
+    source: Hashable = None,
+    target: Hashable = None,
+    weight: Hashable = "auto",
+    directed: bool | None = None,
+    bipartite: bool | None = None,
+    repeats: str = "sum",
+    threads: int | None = None,
+) -> Graph:
+    """The graph in a file, which may be compressed (.gz, .bz2, .xz, .zst). "-" is standard input.
+
+    `Graph.notes` says what was read and how. The options not listed here are `as_graph`'s, and in a
+    file a column can also be picked by its number, from 1.
+
+    Args:
+        format: "edgelist", "parquet", "metis" or "mtx". By default the suffix decides, and an
+            unknown one means an edge list.
+        header: Whether an edge list's first row names its columns. By default, if it looks so.
+        sep: The character between cells; a space stands for any run of spaces and tabs. By default,
+            whichever of comma, semicolon, tab, bar and space fits the head of the file.
+        encoding: The text's encoding. It is never guessed.
+
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "friends.csv")
+    ...     _ = path.write_text("From;To;Weight\\nAda;Bo;1,5\\nBo;Cy;2\\n")
+    ...     read(path)
+    <Graph: 3 nodes, 2 edges, undirected, weighted>
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(
+            f"read takes a path, not a {type(path).__name__}; for data in memory, call as_graph"
+        )
+    if header is not None and not isinstance(header, bool):  # pandas' header=0 means True
+        raise InputError(f"header must be True, False or None, not {header!r}")
+    options = Options(source, target, weight, directed, bipartite, repeats, Team(threads)).checked()
+    file = Source(Path(os.path.expanduser(path)), header, sep, encoding or "utf-8")  # noqa: PTH111
+    try:
+        module = FORMATS[_format_name(format, file)].module
+        reader = getattr(importlib.import_module(f"coterie.io.{module}"), f"read_{module}")
+        return reader(file, options)
+    except InputError as error:
+        raise InputError(f"{file.name}: {error}") from error.__cause__
+
+
+def _format_name(wanted: str | None, file: Source) -> str:
+    if wanted is not None:
+        return _BY_SUFFIX.get(f".{wanted}") or check_choice("format", wanted, FORMATS)
+    if file.suffix in _UNREAD_SUFFIXES:
+        raise InputError(
+            f"{file.suffix} files cannot be read; save the edges as CSV, or if the suffix misleads "
+            f"pass format= (--format) with one of {', '.join(FORMATS)}"
+        )
+    return _BY_SUFFIX.get(file.suffix, "edgelist")

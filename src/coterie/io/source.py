@@ -1,0 +1,130 @@
+"""A file or standard input, as blocks of whole lines in UTF-8."""
+
+import bz2
+import codecs
+import contextlib
+import gzip
+import io
+import lzma
+import sys
+import zlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+
+from coterie.runtime.errors import InputError
+
+BLOCK_BYTES = 2**21
+MAX_LINE_BYTES = 2**28
+
+
+def _open_zstd(path: Path) -> Any:
+    import pyarrow as pa
+
+    return pa.CompressedInputStream(pa.OSFile(str(path)), "zstd")
+
+
+_DECOMPRESSORS: dict[str, Callable[[Path], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zst": _open_zstd,
+    ".zstd": _open_zstd,
+}
+
+
+class Source(NamedTuple):
+    """Where to read from, and what the caller said of its text. The path "-" is standard input."""
+
+    path: Path
+    header: bool | None = None
+    sep: str | None = None
+    encoding: str = "utf-8"
+
+    @property
+    def name(self) -> str:
+        return "standard input" if self.path == Path("-") else str(self.path)
+
+    @property
+    def is_plain_file(self) -> bool:
+        """Whether the bytes can be read in any order."""
+        is_stream = self.path == Path("-") or self.path.suffix.lower() in _DECOMPRESSORS
+        return not is_stream and self.path.is_file()
+
+    @property
+    def suffix(self) -> str:
+        """The suffix that names the format: ".csv" for edges.CSV.gz."""
+        is_compressed = self.path.suffix.lower() in _DECOMPRESSORS
+        return (Path(self.path.stem) if is_compressed else self.path).suffix.lower()
+
+    @contextlib.contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        """The decompressed bytes. A failure to read them, then or later, is an `InputError`."""
+        try:
+            if self.path == Path("-"):
+                yield sys.stdin.buffer
+            else:
+                decompress = _DECOMPRESSORS.get(self.path.suffix.lower())
+                with decompress(self.path) if decompress else self.path.open("rb") as stream:
+                    yield stream
+        except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+            reason = getattr(error, "strerror", None) or error
+            raise InputError(
+                f"cannot be read ({reason}); check its name and suffix, and that it is whole"
+            ) from error
+
+    @contextlib.contextmanager
+    def blocks(self) -> Iterator[Iterator[bytes]]:
+        """The text, without a byte-order mark, in blocks that end where a row does."""
+        with self.open() as stream:
+            yield _whole_rows(_as_utf8(stream, self.encoding))
+
+
+def _as_utf8(stream: IO[bytes], encoding: str) -> Iterator[bytes]:
+    pieces = iter(lambda: stream.read(BLOCK_BYTES), b"")
+    try:
+        io.TextIOWrapper(io.BytesIO(), encoding)
+    except LookupError:
+        raise InputError(f"{encoding!r} is not an encoding; try cp1252 or utf-16") from None
+    if codecs.lookup(encoding).name != "utf-8":  # which whoever parses a block checks
+        pieces = map(str.encode, codecs.iterdecode(pieces, encoding))
+    try:
+        yield next(pieces, b"").removeprefix(codecs.BOM_UTF8)
+        yield from pieces
+    except UnicodeError as error:
+        raise InputError(
+            f"is not {encoding} text ({error}); name the right one with encoding= (--encoding)"
+        ) from None
+
+
+def _whole_rows(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    unfinished: list[bytes] = []
+    for piece in pieces:
+        if end := _end_of_last_row(piece, sum(part.count(b'"') for part in unfinished)):
+            yield b"".join([*unfinished, memoryview(piece)[:end]])
+            unfinished = []
+        unfinished.append(piece[end:])
+        if sum(map(len, unfinished)) > MAX_LINE_BYTES:
+            raise InputError(f"has a line longer than the limit of {MAX_LINE_BYTES >> 20} MiB")
+    if rest := b"".join(unfinished):
+        yield rest + b"\n"
+
+
+def _end_of_last_row(piece: bytes, quotes_before: int) -> int:
+    """Just past the last line break, or an earlier one if that is inside quotes. 0 if none."""
+
+    def line_start(before: int) -> int:
+        return piece.rfind(b"\n", 0, before) + 1 or piece.rfind(b"\r", 0, max(before - 1, 0)) + 1
+
+    last = end = line_start(len(piece))
+    if quotes_before or b'"' in piece:
+        quotes = quotes_before + np.count_nonzero(np.frombuffer(piece, np.uint8, end) == ord('"'))
+        for _ in range(100):
+            if quotes % 2 == 0 or not end:
+                return end or last
+            start = line_start(max(piece.rfind(b'"', 0, end), 0))
+            quotes -= piece.count(b'"', start, end)
+            end = start
+    return last  # the odd quote is a stray one, as in 5" disk

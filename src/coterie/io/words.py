@@ -1,0 +1,132 @@
+"""Lines of numbers between spaces, as METIS and Matrix Market files hold."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from coterie.graph.arrow import ArrowArray, Bytes, as_arrow
+from coterie.graph.text_ids import as_integers
+from coterie.graph.validate import first_invalid, weight_problem
+from coterie.io.blocks import LineError, checked_head
+from coterie.io.cells import parse_numbers
+from coterie.io.normalise import is_break, next_line
+from coterie.runtime.arrays import Floats, Indices, Offsets
+from coterie.runtime.errors import InputError
+from coterie.runtime.kernels import kernel
+
+_SPACE, _PERCENT = b" %"
+_FIRST_ROW = re.compile(rb"(?:^|(?<=[\r\n]))[ \t]*([^\s%][^\r\n]*)(?:\r\n|\r|\n)")
+
+
+class Head(NamedTuple):
+    """A file, split at its first line that is no comment, which declares its sizes."""
+
+    comments: str
+    sizes: list[str]
+    line: int  # that line's number, from 1
+    body: Iterator[bytes]
+
+    def count(self, position: int, meaning: str) -> int:
+        word = self.sizes[position] if position < len(self.sizes) else ""
+        if not (word.isdecimal() and len(word) < 20):
+            raise InputError(
+                f"line {self.line} should give the number of {meaning}, but reads "
+                f"{' '.join(self.sizes)[:60]!r}; if this is an edge list, pass format='edgelist' "
+                "(--format edgelist)"
+            )
+        return int(word)
+
+
+def split_head(blocks: Iterator[bytes]) -> Head:
+    head = checked_head(blocks, _FIRST_ROW.search)
+    if (row := _FIRST_ROW.search(head)) is None:
+        raise InputError("has no line that gives the graph's size; check that the file is whole")
+    sizes = row[1].decode().partition("%")[0].split()
+    line = len(head[: row.end()].splitlines())
+    return Head(head[: row.start()].decode(), sizes, line, chain([head[row.end() :]], blocks))
+
+
+class Words(NamedTuple):
+    """A block's words. Row i has `counts[i]` of them, and is on line `lines[i]`."""
+
+    texts: ArrowArray
+    counts: Offsets
+    lines: Indices
+    n_lines: int
+
+    def picked(self, positions: NDArray[Any] | None) -> ArrowArray:
+        return self.texts if positions is None else self.texts.take(as_arrow(positions))
+
+    def fault(self, positions: NDArray[Any] | None, index: int, problem: str) -> LineError:
+        """The error for the word at `positions[index]`. `problem` has `{}` in its place."""
+        position = index if positions is None else int(positions[index])
+        line = self.lines[self.counts.cumsum().searchsorted(position, "right")]
+        return LineError(line, problem.replace("{}", repr(self.texts[position].as_py()[:40])))
+
+    def numbers(self, positions: NDArray[Any] | None = None) -> NDArray[Any]:
+        """The words at `positions`, by default all, as integers if they are, and else floats."""
+        texts = self.picked(positions)
+        if (integers := as_integers(texts)) is not None:
+            return integers
+        floats = parse_numbers(texts, "float64")
+        if isinstance(floats, int):
+            raise self.fault(positions, floats, "has {}, which is not a number; correct it")
+        return floats
+
+    def nodes(self, positions: NDArray[Any] | None, count: int) -> Indices:
+        """The words at `positions`, which number nodes from 1 to `count`, as positions from 0."""
+        values = self.numbers(positions)
+        is_node = (values >= 1) & (values <= count) & (values == values.round())
+        if not is_node.all():
+            problem = f"names node {{}}, but nodes are numbered from 1 to {count}; correct it"
+            raise self.fault(positions, int(is_node.argmin()), problem)
+        return (values - 1).astype(np.uint32)
+
+    def weights(self, positions: NDArray[Any]) -> Floats:
+        """The words at `positions`, as valid weights."""
+        values = self.numbers(positions).astype(np.float64)
+        if (first := first_invalid(values)) is not None:
+            raise self.fault(positions, first, weight_problem(values[first]))
+        return values
+
+
+def split_words(block: bytes) -> Words:
+    """Every line is a row, even a blank one, unless it is a comment: one that starts with %."""
+    letters = np.empty(len(block), np.uint8)
+    offsets = np.empty(len(block) // 2 + 1, np.uint32)
+    counts, lines = np.empty(len(block), np.int64), np.empty(len(block), np.uint32)
+    n_words, n_rows, n_lines = _split(
+        np.frombuffer(block, np.uint8), letters, offsets, counts, lines
+    )
+    texts = pa.StringArray.from_buffers(n_words, pa.py_buffer(offsets), pa.py_buffer(letters))
+    return Words(texts, counts[:n_rows].copy(), lines[:n_rows].copy(), n_lines)
+
+
+@kernel
+def _split(
+    block: Bytes, letters: Bytes, offsets: Indices, counts: Offsets, lines: Indices
+) -> tuple[int, int, int]:
+    at = size = n_words = n_rows = line = np.int64(0)
+    offsets[0] = 0
+    while at < block.size:
+        words_above = n_words
+        while not is_break(block[at]) and block[at] != _PERCENT:
+            if block[at] <= _SPACE:
+                at += 1
+                continue
+            while block[np.uint64(at)] > _SPACE:
+                letters[np.uint64(size)] = block[np.uint64(at)]
+                at, size = at + 1, size + 1
+            n_words += 1
+            offsets[n_words] = size
+        if n_words > words_above or block[at] != _PERCENT:
+            counts[n_rows], lines[n_rows] = n_words - words_above, line
+            n_rows += 1
+        at = next_line(block, at)
+        line += 1
+    return n_words, n_rows, line
