@@ -1,0 +1,67 @@
+"""One set of nodes that a search found, and how much larger the best could be."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import NDArray
+
+from coterie.graph.graph import Graph
+from coterie.runtime.records import Record
+
+
+@dataclass(frozen=True, repr=False)
+class Group(Record):
+    """A set of nodes. It has a length, and can be iterated over wherever nodes are expected.
+
+    Attributes:
+        members: The nodes, in the order of `graph.nodes`.
+        bound: A value of the search's objective that no group can beat. The objective is the size,
+            except in `dense_group`, where it is the density contrast.
+        optimal: Whether this group is proved the best.
+        contrast: From `dense_group`, the internal density minus the external one.
+    """
+
+    members: tuple[Hashable, ...]
+    bound: float
+    optimal: bool
+    contrast: float | None = None
+
+    @property
+    def nodes(self) -> frozenset[Hashable]:
+        """The members, as a set."""
+        return frozenset(self.members)
+
+    @property
+    def size(self) -> int:
+        return len(self.members)
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __iter__(self) -> Iterator[Hashable]:
+        return iter(self.members)
+
+    def __repr__(self) -> str:
+        facts = [f"{self.size:,} {'node' if self.size == 1 else 'nodes'}"]
+        if self.contrast is not None:
+            facts.append(f"contrast {self.contrast:.4f}")
+        bound = f"{self.bound:,}" if self.contrast is None else f"{self.bound:.4f}"
+        facts.append("optimal" if self.optimal else f"bound {bound}")
+        return f"<Group: {', '.join(facts)}>"
+
+    def to_frame(self) -> Any:
+        """A pandas frame with the column `node`."""
+        import pandas as pd
+
+        return pd.DataFrame({"node": list(self.members)})
+
+
+def names_at(graph: Graph, positions: NDArray[Any]) -> tuple[Hashable, ...]:
+    """The nodes at `positions`, in the graph's order."""
+    return tuple(graph.nodes[sorted(positions.tolist())].tolist())
+
+
+def sized_group(graph: Graph, positions: NDArray[Any], bound: int) -> Group:
+    """Wrap the answer of a search for the largest group."""
+    return Group(names_at(graph, positions), int(bound), bool(positions.size >= bound))
