@@ -24,7 +24,7 @@ lint: $(VENV)/has-test-tools
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 
 format: $(VENV)/has-test-tools
 	$(BIN)/ruff check --fix-only

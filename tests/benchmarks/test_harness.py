@@ -49,7 +49,8 @@ def test_figures_use_the_fastest_peer_and_pass_over_missing_ones(capsys):
 
 def test_a_folder_finds_graphs_but_not_their_labels(tmp_path):
     (tmp_path / "deep").mkdir()
-    for name in "deep/web.edges.csv web.target.csv web-labels.txt README.md a.gml a.graph".split():
+    labels = "web.target.csv", "web-labels.txt", "README.md"
+    for name in "deep/web.edges.csv", "a.gml", "a.graph", *labels:
         (tmp_path / name).touch()
     folder = graphs.Folder([tmp_path])
     assert [case.name for case in folder.all()] == ["a.gml", "a.graph", "web"]
