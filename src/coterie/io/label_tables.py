@@ -1,0 +1,179 @@
+"""Tables of labels in delimited text, parsed as edge lists are. Only the header's rules differ."""
+
+import re
+from collections.abc import Hashable, Sequence
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coterie.graph.arrow import ArrowArray, first_blank
+from coterie.graph.columns import known_ends, simplified
+from coterie.graph.text_ids import as_integers
+from coterie.io.blocks import LineError, checked_head, parse_blocks
+from coterie.io.cells import parse_normalised
+from coterie.io.dialect import SEPARATORS, is_number, sniff, split
+from coterie.io.normalise import Shape, normalise
+from coterie.io.source import Source
+from coterie.io.spelling import matching, unguarded
+from coterie.runtime.errors import InputError
+from coterie.runtime.threads import Team
+
+# Simplified column names, the surest first.
+_NODE_NAMES = [
+    {"node", "nodeid", "vertex", "vertexid"},
+    {"id", "cell", "cellid", "barcode", "name"},
+    {"", "index", "indexlevel0"},
+]
+_COMMUNITY_NAMES = [
+    {"community", "communityid"},
+    {"cluster", "clusterid", "leiden", "louvain", "modularityclass", "membership", "partition"},
+    {"group", "label", "labels", "class", "part", "block", "module"},
+]
+_ROW = re.compile(rb"(?m)^[ \t]*[^\s#%]")
+
+
+class Wanted(NamedTuple):
+    """The columns that the caller named, if any."""
+
+    node: Hashable = None
+    community: Hashable = None
+
+
+def read_label_table(
+    source: Source, wanted: Wanted, team: Team, *, verbatim: bool
+) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Each row's node and label. A single column holds the labels of the nodes 1, 2, 3…"""
+    with source.blocks() as blocks:
+        head = checked_head(blocks, _ROW.search)
+        shape = _shape(head.decode(), source.sep)
+
+        def parse(block: bytes) -> tuple[tuple[list[ArrowArray], Any], int]:
+            rows = normalise(block, shape)
+            return (parse_normalised(rows, shape.kept, range(shape.kept)), rows.lines), rows.n_lines
+
+        parsed = parse_blocks(parse, chain([head], blocks), 0, team)
+    parsed = [((cells, lines), above) for (cells, lines), above in parsed if lines.size]
+    if not parsed:
+        raise InputError("is empty; it needs a row for each node, with its community")
+    columns = [list(chunks) for chunks in zip(*(cells for (cells, _), _ in parsed), strict=True)]
+    lines = np.concatenate([lines.astype(np.int64) + above for (_, lines), above in parsed])
+
+    names = [str(number) for number in range(1, shape.kept + 1)]
+    if source.header or (source.header is None and _has_header(columns, wanted)):
+        names, lines = [chunks[0][0].as_py() for chunks in columns], lines[1:]
+        columns = [[chunks[0][1:], *chunks[1:]] for chunks in columns]
+    if len(columns) == 1:
+        nodes, labels = np.arange(1, lines.size + 1), columns[0]
+        _refuse_gaps(lines)
+    else:
+        node, community = pick_columns(names, wanted)
+        _refuse_blanks(columns[node], lines, "node")
+        nodes, labels = _typed(columns[node], verbatim), columns[community]
+    _refuse_blanks(labels, lines, "community")
+    return nodes, _typed(labels, verbatim)
+
+
+def pick_columns(names: Sequence[str], wanted: Wanted) -> tuple[int, int]:
+    """The positions of the nodes' column and the communities'."""
+    if known_ends(names) and wanted == Wanted():
+        raise InputError("is a table of edges, not of communities; open it with read")
+    community = _column(names, "community", wanted.community, _COMMUNITY_NAMES, None)
+    node = _column(names, "node", wanted.node, _NODE_NAMES, community)
+    if node is None:
+        node = int(community == 0)
+    if community is None and len(names) == 2:
+        community = 1 - node
+    if community is None or node == community or len(names) < 2:
+        raise InputError(
+            f"cannot tell which of its columns {_listed(names)} holds the nodes and which the "
+            "communities; name them 'node' and 'community', or pass node= and community="
+        )
+    return node, community
+
+
+def _column(
+    names: Sequence[str], option: str, wanted: Hashable, known: list[set[str]], taken: int | None
+) -> int | None:
+    plain = [simplified(name) for name in names]
+    if wanted is None:
+        tiers = (
+            [i for i, name in enumerate(plain) if name in tier and i != taken] for tier in known
+        )
+        found = next(filter(None, tiers), [])
+        return found[0] if len(found) == 1 else None
+    numbers = [str(number) for number in range(1, len(names) + 1)]
+    for spellings, name in (
+        (names, str(wanted)),
+        (plain, simplified(wanted)),
+        (numbers, str(wanted)),
+    ):
+        if name in spellings:
+            return spellings.index(name)
+    raise InputError(f"{option}={wanted!r} is not a column; choose from {_listed(names)}")
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(map(repr, names[:12])) + ", …" * (len(names) > 12)
+
+
+def _shape(head: str, sep: str | None) -> Shape:
+    top = head[:1000].partition("\n")[0].strip()
+    for mark in SEPARATORS if sep is None else ():
+        if top == mark.join(Wanted._fields):  # as `write` leaves it, whatever names follow
+            return Shape(ord(mark), 2, 2, np.array([False, False]))
+    dialect = sniff(head, sep, header=False)
+    rows = [*(split(title, dialect.separator) for title in dialect.titles), *dialect.sample]
+    width = 1 if all(len(row) == 1 for row in rows) else dialect.width
+    numeric = [all(is_number(row[i]) for row in rows[1:] if i < len(row)) for i in range(width)]
+    return Shape(ord(dialect.separator), width, width, np.array(numeric))
+
+
+def _has_header(columns: list[list[ArrowArray]], wanted: Wanted) -> bool:
+    """Whether the first row names the columns. Unlike an edge's ends, a node never recurs."""
+    from pyarrow import compute
+
+    first = [chunks[0][0] for chunks in columns]
+    cells = [cell.as_py() for cell in first]
+    below = [[chunks[0][1:], *chunks[1:]] for chunks in columns]
+    plain = {simplified(cell) for cell in cells if cell.isascii() and any(map(str.isalpha, cell))}
+    names_nodes, names_labels = (any(plain & s for s in k) for k in (_NODE_NAMES, _COMMUNITY_NAMES))
+    named = {simplified(name) for name in wanted if name is not None}
+    if (names_nodes and names_labels) or plain & named or not cells[0] or known_ends(cells):
+        return True
+    if is_number(cells[-1]) or any(compute.equal(c, first[-1]).true_count for c in below[-1]):
+        return False
+    is_text_above_numbers = (
+        not is_number(cell) and len(chunks[0]) and not matching(chunks[0], r"[^\d.+\-]").size
+        for cell, chunks in zip(cells, below, strict=True)
+    )
+    if names_nodes or names_labels or any(is_text_above_numbers):
+        return True
+    raise InputError(
+        f"the first row, {_listed(cells)}, may be a header or a node in a community of its own; "
+        "pass header=True or header=False, or name the columns 'node' and 'community'"
+    )
+
+
+def _typed(chunks: list[ArrowArray], verbatim: bool) -> NDArray[Any]:
+    """Integers if all the cells print back the same, and otherwise text."""
+    integers = [as_integers(chunk) for chunk in chunks if len(chunk)]
+    if all(part is not None for part in integers):
+        return np.concatenate([np.empty(0, np.int64), *integers])
+    texts = ((chunk if verbatim else unguarded(chunk)).to_pylist() for chunk in chunks)
+    return np.fromiter(chain.from_iterable(texts), object, sum(map(len, chunks)))
+
+
+def _refuse_blanks(column: list[ArrowArray], lines: NDArray[np.int64], role: str) -> None:
+    for chunk in column:
+        if len(chunk) and (row := first_blank(chunk)) is not None:
+            raise LineError(lines[row], f"has no {role}; fill it in, or remove the row").after(0)
+        lines = lines[len(chunk) :]
+
+
+def _refuse_gaps(lines: NDArray[np.int64]) -> None:
+    """Where a label's line says whose it is, a skipped line would shift all the labels below."""
+    if (gaps := np.diff(lines) > 1).any():
+        problem = "has no label, but each line is one node's; fill it in, or remove it"
+        raise LineError(lines[gaps.argmax()] + 1, problem).after(0)

@@ -1,0 +1,123 @@
+"""The layout of a saved result: a header and a table, alike in JSON and in Parquet.
+
+Every later release must open what this one writes, so nothing here may change its meaning. New
+header entries, columns and kinds need no new version, since a reader ignores the first two and
+refuses a kind that it does not know. `VERSION` rises only if an older reader would be misled.
+"""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import coterie
+from coterie.graph.groups import largest_first
+from coterie.graph.nodes import shown
+from coterie.io.table_writers import Column, Table
+from coterie.results.coerce import unpack
+from coterie.results.partition import Partition
+from coterie.runtime.errors import InputError
+
+FORMAT = "coterie"
+VERSION = 1
+
+_SCORES = ("modularity", "cut_size", "quality")
+_MAX_EMPTY_PARTS = 2**24
+
+
+def header_for(kind: str) -> dict[str, Any]:
+    written_by = f"coterie {coterie.__version__}"
+    return {"format": FORMAT, "version": VERSION, "kind": kind, "written_by": written_by}
+
+
+def is_ours(header: Any) -> bool:
+    return isinstance(header, dict) and header.get("format") == FORMAT
+
+
+def check_header(header: Any, kind: str) -> None:
+    """Refuse a file of ours that is too new, or holds another kind of thing."""
+    version = _entry(header, "version", int)
+    if version > VERSION:
+        raise InputError(
+            f"its format is version {version}, but Coterie {coterie.__version__} reads up to "
+            f"version {VERSION}; upgrade with `pip install --upgrade coterie`"
+        )
+    if (held := _entry(header, "kind", str)) != kind:
+        mends = {"graph": "open it with read", "partition": "open it with read_result"}
+        raise InputError(f"holds a {held}, not a {kind}; {mends.get(held, 'upgrade Coterie')}")
+
+
+def partition_table(partition: Partition) -> Table:
+    return {"node": Column(partition.nodes), "community": Column(partition.ids, partition.labels)}
+
+
+def partition_header(partition: Partition, settings: Mapping[str, Any]) -> dict[str, Any]:
+    scores = {name: finite(getattr(partition, name)) for name in (*_SCORES, "bound")}
+    return {
+        **header_for("partition"),
+        "nodes": partition.nodes.size,
+        "communities": len(partition),
+        "order": "id" if np.array_equal(partition.ids, np.arange(len(partition))) else "size",
+        "scores": {**scores, "optimal": bool(partition.optimal)},
+        "settings": {**settings, "resolution": partition.resolution, "null": partition.null},
+    }
+
+
+def finite(number: float | None) -> float | None:
+    """`number` as JSON can hold it."""
+    return float(number) if number is not None and math.isfinite(number) else None
+
+
+def saved_partition(header: Any, nodes: NDArray[Any], ids: NDArray[Any]) -> Partition:
+    """The partition that `partition_header` and `partition_table` described."""
+    if not nodes.size == ids.size == _entry(header, "nodes", int):
+        raise InputError("is damaged: its table does not have one row for each node")
+    scores, settings = _entry(header, "scores", dict), _entry(header, "settings", dict)
+    known = {name: _entry(scores, name, int | float | None) for name in (*_SCORES, "bound")}
+    fields = {
+        **{name: float(score) for name, score in known.items() if score is not None},
+        "optimal": _entry(scores, "optimal", bool),
+        "resolution": float(_entry(settings, "resolution", int | float)),
+        "null": _entry(settings, "null", str),
+    }
+    if _entry(header, "order", str) != "id":
+        return partition_of(nodes, ids, **fields)
+    count = _entry(header, "communities", int)
+    in_range = ids.dtype.kind == "i" and ((ids >= 0) & (ids < count)).all()
+    if not (in_range and 0 <= count <= nodes.size + _MAX_EMPTY_PARTS):
+        raise InputError(f"is damaged: its communities are not numbered from 0 to {count - 1}")
+    check_distinct(nodes)
+    return Partition(nodes, ids, np.arange(count), **fields)
+
+
+def partition_of(nodes: NDArray[Any], ids: NDArray[Any], **fields: Any) -> Partition:
+    """The partition that puts each of `nodes` in the community with the matching one of `ids`."""
+    check_distinct(nodes)
+    _, numbers, distinct = unpack(ids)
+    labels = largest_first(numbers)
+    by_label = np.empty(distinct.size, np.int64)
+    by_label[labels] = numbers
+    return Partition(nodes, labels.astype(np.int64), distinct[by_label], **fields)
+
+
+def check_distinct(nodes: NDArray[Any]) -> None:
+    if nodes.dtype == object:
+        names = nodes.tolist()
+        if len(set(names)) == len(names):
+            return
+        last = {name: row for row, name in enumerate(names)}
+        repeated = next(name for row, name in enumerate(names) if last[name] != row)
+    else:
+        ascending = np.sort(nodes)
+        if not (same := ascending[1:] == ascending[:-1]).any():
+            return
+        repeated = ascending[same.argmax()]
+    raise InputError(f"node {shown(repeated)} is listed more than once; list each node once")
+
+
+def _entry(mapping: Any, key: str, kind: Any) -> Any:
+    if not isinstance(mapping, dict) or not isinstance(mapping.get(key), kind):
+        raise InputError(f"is damaged: {key!r} is missing or of the wrong type")
+    return mapping.get(key)

@@ -1,0 +1,99 @@
+"""Graphs as node-link JSON, which NetworkX and D3 also read. It holds all of a `Graph`."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from coterie.graph.graph import Graph
+from coterie.graph.networks import from_attributes
+from coterie.graph.nodes import NodeIndex, attribute_array
+from coterie.graph.options import Options
+from coterie.io.edge_table import edge_arrays
+from coterie.io.layout import check_distinct, check_header, header_for, is_ours
+from coterie.io.source import Source
+from coterie.io.spelling import from_json, parse_json, to_json, utf8
+from coterie.io.table_writers import row_batches, write_json_array
+from coterie.runtime.errors import InputError
+
+_BATCH_OBJECTS = 2**16
+
+
+def read_node_link(source: Source, options: Options) -> Graph:
+    """The graph of an object with "nodes", each with an "id", and "edges" or "links"."""
+    options.refuse_columns("node-link JSON", has_attributes=True)
+    data = parse_json(source)
+    if is_ours(data):
+        check_header(data, "graph")
+    described = _objects(data, "nodes", ["id"])
+    edges = _objects(data, "links" if "links" in data else "edges", ["source", "target"])
+    nodes = from_json([node["id"] for node in described])
+    check_distinct(nodes)
+    index = NodeIndex(nodes)
+    sources, targets = (
+        index.positions(from_json([edge[end] for edge in edges])) for end in ("source", "target")
+    )
+    node_data = {
+        name: attribute_array([node.get(name) for node in described])
+        for name in dict.fromkeys(chain.from_iterable(described))
+        if name != "id"
+    }
+    values = [edge.get(options.attribute) for edge in edges]
+    options = options.declaring(directed=None, bipartite=data.get("bipartite") is True)
+    has_arcs = bool(data.get("directed"))
+    graph = from_attributes(
+        nodes, sources, targets, values, node_data, has_arcs, "bipartite", options
+    )
+    return replace(graph, notes=("node-link JSON", *graph.notes))
+
+
+def _objects(data: Any, key: str, needed: list[str]) -> list[dict[Any, Any]]:
+    items = data.get(key) if isinstance(data, dict) else None
+    if not isinstance(items, list):
+        raise InputError(f"is not a node-link graph: it has no array {key!r}")
+    for number, item in enumerate(items, 1):
+        if not isinstance(item, dict) or any(item.get(name) is None for name in needed):
+            raise InputError(f"item {number:,} of {key!r} needs {' and '.join(map(repr, needed))}")
+    return items
+
+
+def write_node_link(stream: BinaryIO, graph: Graph) -> None:
+    header = {
+        **header_for("graph"),
+        "directed": bool(graph.directed),
+        "bipartite": graph.sides is not None,
+        "multigraph": False,
+        "graph": {},
+    }
+    stream.write(utf8(to_json(header)[:-1] + ',\n"nodes":'))
+    write_json_array(stream, _nodes(graph))
+    stream.write(b',\n"edges":')
+    write_json_array(stream, _edges(graph))
+    stream.write(b"}\n")
+
+
+def _nodes(graph: Graph) -> Iterator[list[dict[str, Any]]]:
+    if "id" in graph.node_data:
+        raise InputError("node-link JSON keeps 'id' for a node's name; rename that attribute")
+    sides = {} if graph.sides is None else {"bipartite": graph.sides}
+    columns = {"id": graph.nodes, **graph.node_data, **sides}
+    for rows in row_batches(graph.n_nodes, _BATCH_OBJECTS):
+        yield [
+            {key: value for key, value in zip(columns, node, strict=True) if not _is_blank(value)}
+            for node in zip(*(column[rows].tolist() for column in columns.values()), strict=True)
+        ]
+
+
+def _is_blank(value: Any) -> bool:
+    return value is None or (isinstance(value, float) and np.isnan(value))
+
+
+def _edges(graph: Graph) -> Iterator[list[dict[str, Any]]]:
+    sources, targets, weights = edge_arrays(graph)
+    keys = ("source", "target", "weight")[: 2 + graph.weighted]
+    for rows in row_batches(sources.size, _BATCH_OBJECTS):
+        columns = graph.nodes[sources[rows]], graph.nodes[targets[rows]], weights[rows]
+        edges = zip(*(column.tolist() for column in columns), strict=True)
+        yield [dict(zip(keys, edge, strict=False)) for edge in edges]

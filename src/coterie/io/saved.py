@@ -1,0 +1,114 @@
+"""`read_result`: a saved partition, or another program's labels."""
+
+import json
+import os
+from collections.abc import Hashable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coterie.graph.arrow import flags_of, numbers_of
+from coterie.graph.nodes import node_array
+from coterie.io.label_tables import Wanted, pick_columns, read_label_table
+from coterie.io.layout import check_header, is_ours, partition_of, saved_partition
+from coterie.io.source import Source
+from coterie.io.spelling import from_json, parse_json
+from coterie.io.table_writers import PARQUET_KEY
+from coterie.results.partition import Partition
+from coterie.runtime.errors import InputError
+from coterie.runtime.threads import Team
+
+
+def read_result(
+    path: str | os.PathLike[str],
+    *,
+    node: Hashable = None,
+    community: Hashable = None,
+    header: bool | None = None,
+    sep: str | None = None,
+    encoding: str = "utf-8",
+    verbatim: bool = False,
+    threads: int | None = None,
+) -> Partition:
+    """The partition that `write` saved, or that a table of labels holds. It has no `graph`.
+
+    A table has a column of nodes and one of communities, or else one label a line for the nodes
+    1, 2, 3…. Its labels, which may be text, become the partition's `ids`.
+
+    Args:
+        node, community: The columns, by name or by number from 1, if their names do not tell.
+        header, sep, encoding: As for `read`.
+        verbatim: Keep the `'` that `write` puts before a name such as `=SUM(A1)` in a CSV file.
+
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "teams.csv")
+    ...     _ = path.write_text("name;team\\nAda;red\\nBo;blue\\nCy;red\\n")
+    ...     read_result(path).membership
+    {'Ada': 'red', 'Bo': 'blue', 'Cy': 'red'}
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"read_result takes a path, not a {type(path).__name__}")
+    if header is not None and not isinstance(header, bool):
+        raise InputError(f"header must be True, False or None, not {header!r}")
+    source = Source(Path(os.path.expanduser(path)), header, sep, encoding)  # noqa: PTH111
+    wanted, team = Wanted(node, community), Team(threads)
+    try:
+        if source.suffix == ".json":
+            return _from_json(source)
+        if source.suffix in (".parquet", ".pq"):
+            return _from_parquet(source, wanted)
+        return partition_of(*read_label_table(source, wanted, team, verbatim=verbatim))
+    except InputError as error:
+        raise InputError(f"{source.name}: {error}") from error.__cause__
+
+
+def _from_json(source: Source) -> Partition:
+    saved = parse_json(source)
+    if not is_ours(saved):
+        if not isinstance(saved, dict) or not set(map(type, saved.values())) <= {int, str}:
+            raise InputError('is neither a saved result nor an object of "node": label')
+        return partition_of(node_array(saved), node_array(saved.values()))
+    check_header(saved, "partition")
+    table = saved.get("table")
+    columns = [table.get(name) if isinstance(table, dict) else None for name in Wanted._fields]
+    if not all(isinstance(column, list) for column in columns):
+        raise InputError("is damaged: its table lacks the node or the community column")
+    return saved_partition(saved, *map(from_json, columns))  # type: ignore[arg-type]
+
+
+def _from_parquet(source: Source, wanted: Wanted) -> Partition:
+    import pyarrow as pa
+    from pyarrow import parquet
+
+    with source.open() as stream:
+        data = str(source.path) if source.is_plain_file else pa.py_buffer(stream.read())
+        try:
+            with parquet.ParquetFile(data) as file:
+                schema = file.schema_arrow
+                saved = json.loads((schema.metadata or {}).get(PARQUET_KEY, "null"))
+                if is_ours(saved):
+                    check_header(saved, "partition")
+                names = [schema.names[column] for column in pick_columns(schema.names, wanted)]
+                table = file.read(names)
+            as_json = saved.get("json_columns", []) if is_ours(saved) else []
+            nodes, ids = (_values(table[name], name, name in as_json) for name in names)
+        except (pa.ArrowException, json.JSONDecodeError) as error:
+            raise InputError(f"cannot be read as Parquet ({error})") from error
+    # A tool that filters the rows may keep the header, whose scores then describe another table.
+    is_as_saved = is_ours(saved) and names == [*Wanted._fields] and saved.get("nodes") == nodes.size
+    return saved_partition(saved, nodes, ids) if is_as_saved else partition_of(nodes, ids)
+
+
+def _values(column: Any, name: str, is_json: bool) -> NDArray[Any]:
+    from pyarrow import types
+
+    if column.null_count:
+        row = flags_of(column.is_null().combine_chunks()).argmax() + 1
+        raise InputError(f"row {row:,} (counting from 1) has no {name!r}; fill it in, or drop it")
+    if types.is_signed_integer(column.type):
+        return np.concatenate([np.empty(0, np.int64), *map(numbers_of, column.chunks)])
+    cells = column.to_pylist()
+    return from_json(json.loads(f"[{','.join(cells)}]") if is_json else cells)

@@ -1,0 +1,124 @@
+"""How names are spelled in the files that we write, and how they are recovered."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coterie.graph.arrow import ArrowArray, flags_of
+from coterie.graph.nodes import node_array, shown
+from coterie.io.source import Source
+from coterie.runtime.arrays import offsets_of
+from coterie.runtime.errors import InputError
+
+_FORMULA = r"^'*[=+\-@]"
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_GUARDED = r"^'+[=+\-@]"
+
+
+def is_text(names: NDArray[Any]) -> bool:
+    return all(issubclass(kind, str) for kind in set(map(type, names.tolist())))
+
+
+def arrow_texts(texts: Sequence[str]) -> ArrowArray:
+    """An Arrow `large_string` array. `pyarrow.array` would import pandas."""
+    import pyarrow as pa
+
+    joined = "".join(texts)
+    data = utf8(joined)
+    lengths = map(len, texts if len(data) == len(joined) else map(str.encode, texts))
+    offsets = offsets_of(np.fromiter(lengths, np.int64, len(texts)))
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.large_string(), len(texts), buffers)
+
+
+def utf8(text: str) -> bytes:
+    try:
+        return text.encode()
+    except UnicodeEncodeError as error:
+        around = text[max(error.start - 10, 0) : error.end + 10]
+        raise InputError(f"the text {around!r} is not valid Unicode; rename it") from None
+
+
+def matching(texts: ArrowArray, pattern: str) -> NDArray[np.int64]:
+    """The positions of the texts that hold a match of the RE2 `pattern`."""
+    from pyarrow import compute
+
+    return np.flatnonzero(flags_of(compute.match_substring_regex(texts, pattern)))
+
+
+def printed(names: NDArray[Any]) -> list[str]:
+    """Distinct names as distinct texts."""
+    if is_text(names):
+        return names.tolist()
+    texts = list(map(str, names.tolist()))
+    if len(set(texts)) < len(texts):
+        twice = Counter(texts).most_common(1)[0][0]
+        both = [shown(name) for name in names.tolist() if str(name) == twice]
+        raise InputError(f"{both[0]} and {both[1]} would be the same text; write JSON instead")
+    return texts
+
+
+def formulas(texts: Sequence[str], array: ArrowArray) -> list[int]:
+    """Which of `texts`, also given as an `array`, a spreadsheet might run."""
+    return [i for i in matching(array, _FORMULA).tolist() if not _NUMBER.fullmatch(texts[i])]
+
+
+def unguarded(texts: ArrowArray) -> ArrowArray:
+    """`texts` without the apostrophe that keeps a spreadsheet from running one."""
+    from pyarrow import compute
+
+    if not matching(texts, _GUARDED).size:
+        return texts
+    return compute.replace_substring_regex(texts, r"^'('*[=+\-@])", r"\1")
+
+
+def to_json(value: Any) -> str:
+    """Strict JSON, in which a tuple is an array. What JSON cannot hold exactly is refused."""
+    try:
+        return _ENCODER.encode(value)
+    except InputError:
+        raise
+    except ValueError:
+        raise InputError("JSON cannot hold a name or value that is infinite or NaN") from None
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.number | np.bool_):
+        return value.item()
+    raise InputError(
+        f"JSON and Parquet hold text, numbers and tuples of those, but not {shown(value)}; "
+        "convert it to one, or write CSV, which holds its printed form"
+    )
+
+
+_ENCODER = json.JSONEncoder(
+    ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_plain
+)
+
+
+def parse_json(source: Source) -> Any:
+    with source.open() as stream:
+        data = stream.read()
+    try:
+        return json.loads(data.decode(source.encoding).removeprefix("\ufeff"))
+    except (UnicodeError, LookupError) as error:
+        raise InputError(f"{error}; name its encoding with encoding= (--encoding)") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"is not valid JSON ({error}); check that it is whole") from None
+
+
+def from_json(values: list[Any]) -> NDArray[Any]:
+    """Parsed JSON values as names."""
+    kinds = set(map(type, values))
+    return node_array(list(map(_hashable, values)) if kinds & {list, dict} else values)
+
+
+def _hashable(value: Any) -> Any:
+    if isinstance(value, dict):
+        raise InputError(f"a name must be text, a number or an array, not {shown(value)[:80]}")
+    return tuple(map(_hashable, value)) if isinstance(value, list) else value
