@@ -1,0 +1,56 @@
+"""The `coterie` command: one file a subcommand, each listed in `COMMANDS`.
+
+Help must be quick, so these modules reach the library through `ct`, which loads names on first
+use, or import it inside their functions.
+"""
+
+import gc
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+import coterie as ct
+from coterie.cli.detect import detect
+from coterie.cli.running import as_command
+
+COMMANDS = [detect]
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"coterie {ct.__version__}")
+        raise typer.Exit
+
+
+def _overview(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Find the communities in a graph. Start with: coterie detect edges.csv"""
+
+
+def run(arguments: Sequence[str] | None = None) -> None:
+    """Run the command with these arguments, and exit."""
+    app = typer.Typer(
+        callback=_overview,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for command in COMMANDS:
+        app.command()(as_command(command))
+    app(arguments, prog_name="coterie")
+
+
+def main() -> None:
+    # Loading Numba makes a million objects and no garbage. Collecting less often, and not at all
+    # on the way out, saves a quarter of a small job's time.
+    gc.set_threshold(200_000)
+    try:
+        run()
+    finally:
+        gc.freeze()

@@ -1,0 +1,39 @@
+"""`coterie detect`."""
+
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from rich.text import Text
+
+from coterie.cli.methods import Tuning
+from coterie.cli.options import Source
+from coterie.cli.output import Output
+from coterie.cli.summary import asides, graph_facts, graph_lines, partition_facts, partition_lines
+from coterie.cli.terminal import duration, harmless
+
+
+def detect(output: Output, tuning: Tuning, source: Source) -> None:
+    """Find the communities in a graph."""
+    output.check(source.file, *tuning.files)
+    find = tuning.prepared(source.threads)
+
+    started = time.perf_counter()
+    graph = source.read()
+    read = time.perf_counter()
+    found = find(graph)
+    seconds = {"read": read - started, "detect": time.perf_counter() - read}
+    remarks = output.save(found, tuning.settings)
+
+    def summary() -> Iterator[Any]:
+        yield from graph_lines(source.name, graph)
+        yield ""
+        yield from partition_lines(tuning.title, graph, found)
+        yield ""
+        times = f"Read in {duration(seconds['read'])}, found in {duration(seconds['detect'])}."
+        saved = f"Saved to {harmless(output.output)}." if output.output else "Save with -o FILE."
+        yield Text(f"{times} {saved}", "dim")
+        yield from asides(remarks)
+
+    facts = {**graph_facts(graph), **partition_facts(found), **tuning.settings, "seconds": seconds}
+    output.present(facts, [*graph.notes, *remarks], summary)

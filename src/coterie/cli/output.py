@@ -1,0 +1,100 @@
+"""Where a subcommand's result goes: a file, JSON for programs, or a summary for people."""
+
+import contextlib
+import json
+import math
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import typer
+
+import coterie as ct
+from coterie.cli.options import STANDARD_STREAM, option
+from coterie.cli.terminal import counted, show, tell, working
+
+_PANEL = "Output"
+
+
+@dataclass(frozen=True)
+class Output:
+    output: Annotated[
+        str | None,
+        option(
+            _PANEL,
+            "Save as .csv, .tsv, .json or .parquet; - prints CSV.",
+            "--output",
+            "-o",
+            metavar="FILE",
+        ),
+    ] = None
+    verbatim: Annotated[
+        bool, option(_PANEL, "In CSV, put no ' before names such as =SUM(A1).", "--verbatim")
+    ] = False
+    as_json: Annotated[bool, option(_PANEL, "Print one JSON object, not a summary.", "--json")] = (
+        False
+    )
+
+    def __post_init__(self) -> None:
+        if self.as_json and self.output == STANDARD_STREAM:
+            raise typer.BadParameter("--json and -o - both print; give -o a file")
+
+    def check(self, *inputs: str | os.PathLike[str]) -> None:
+        """Find out before the work that the result can be saved, and not over one of `inputs`."""
+        from coterie.io.destination import check_writable, output_format
+
+        if self.output is None or self.output == STANDARD_STREAM:
+            return
+        if any(_same_file(self.output, path) for path in inputs):
+            raise ct.InputError(f"{self.output!r} is also an input; give -o another name")
+        try:
+            output_format(self.output)
+        except ct.InputError as error:
+            raise typer.BadParameter(str(error), param_hint="-o") from None
+        check_writable(self.output)
+
+    def save(self, result: Any, settings: Mapping[str, Any]) -> list[str]:
+        """Write the file, if one was asked for, and return notes on it."""
+        from coterie.io.write import save
+
+        if self.output is None:
+            return []
+        with contextlib.nullcontext() if self.output == STANDARD_STREAM else working("Writing"):
+            guarded = save(result, self.output, settings, verbatim=self.verbatim)
+        if not guarded:
+            return []
+        return [
+            f"{counted(guarded, 'name')} written with a leading ' so that no spreadsheet runs "
+            f"{'it' if guarded == 1 else 'them'}; --verbatim leaves names alone"
+        ]
+
+    def present(
+        self, facts: Mapping[str, Any], notes: Sequence[str], summary: Callable[[], Iterable[Any]]
+    ) -> None:
+        """Print the `summary`, which includes the `notes`, unless a program is reading."""
+        if not self.as_json and self.output != STANDARD_STREAM:
+            show(*summary())
+            return
+        for note in notes:
+            tell("note", note)
+        if self.as_json:
+            print(json.dumps(_without_nan({**facts, "notes": notes}), allow_nan=False))
+
+
+def _same_file(output: str, path: str | os.PathLike[str]) -> bool:
+    def status(name: str | os.PathLike[str]) -> os.stat_result:
+        return os.stat(0 if name == STANDARD_STREAM else os.path.expanduser(name))  # noqa: PTH111, PTH116
+
+    with contextlib.suppress(OSError):
+        return os.path.samestat(status(output), status(path))
+    return False
+
+
+def _without_nan(value: Any) -> Any:
+    """JSON has no NaN or infinity, so they become null."""
+    if isinstance(value, Mapping):
+        return {key: _without_nan(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_without_nan(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,144 @@
+"""What subcommands say of a graph and a partition: words for people, and facts for programs."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from rich.cells import cell_len
+from rich.table import Table
+from rich.text import Text
+
+from coterie.cli.terminal import counted, harmless
+
+_SHOWN_COMMUNITIES = 10
+_SHOWN_MEMBERS = 5
+_BAR_CELLS = 12
+_BAR_FROM_WIDTH = 70  # a narrower terminal spends its room on names
+
+
+def graph_facts(graph: Any) -> dict[str, Any]:
+    return {
+        "nodes": graph.n_nodes,
+        "edges": graph.n_edges,
+        "directed": graph.directed,
+        "weighted": graph.weighted,
+        "bipartite": graph.sides is not None,
+    }
+
+
+def partition_facts(found: Any) -> dict[str, Any]:
+    scores = {name: getattr(found, name) for name in ("modularity", "quality", "cut_size")}
+    proof = {} if found.bound is None else {"bound": found.bound, "optimal": found.optimal}
+    return {
+        "communities": len(found),
+        **scores,
+        **proof,
+        "resolution": found.resolution,
+        "null": found.null,
+        "largest": found.sizes[_largest(found)].tolist(),
+    }
+
+
+def graph_lines(name: str, graph: Any) -> Iterator[Any]:
+    """What was read, and how."""
+    size = f"{counted(graph.n_nodes, 'node')}, {counted(graph.n_edges, 'edge')}, {graph.kind}"
+    yield Text.assemble((harmless(name), "bold"), f": {size}")
+    yield from asides(graph.notes)
+
+
+def asides(notes: Sequence[str]) -> Iterator[Any]:
+    """Notes as a dim list, whose wrapped lines hang under their own start."""
+    grid = Table.grid()
+    grid.add_column(no_wrap=True, style="dim")
+    grid.add_column(overflow="fold", style="dim")
+    for note in notes:
+        grid.add_row("  - ", Text(harmless(note)))
+    if notes:
+        yield grid
+
+
+def partition_lines(method: str, graph: Any, found: Any) -> Iterator[Any]:
+    """The scores, and the largest communities with their best-connected members."""
+    count = (counted(len(found), "community", "communities"), "bold cyan")
+    if math.isnan(found.modularity):
+        yield Text.assemble(f"{method} found ", count, ". Without edges there is no modularity.")
+        return
+    score = (f"modularity {found.modularity:.4f}", "bold cyan")
+    yield Text.assemble(f"{method} found ", count, " with ", score)
+    inside = _percent(1 - found.cut_size / graph.total_weight)
+    remarks = [
+        f"{inside} of the {'weight is' if graph.weighted else 'edges are'} inside communities"
+    ]
+    if (found.null, found.resolution) != ("configuration", 1):
+        objective = f"the {found.null} null at resolution {found.resolution:g}"
+        remarks.append(f"quality {found.quality:.4f} under {objective}")
+    if lone := int((graph.degrees == 0).sum()):
+        remarks.append(f"{counted(lone, 'node has', 'nodes have')} no edges")
+    yield from asides(remarks)
+    yield ""
+    yield _Communities(graph, found)
+
+
+@dataclass
+class _Communities:
+    """The table of the largest communities, which Rich lays out once it knows the width."""
+
+    graph: Any
+    found: Any
+
+    def __rich_console__(self, _: Any, screen: Any) -> Iterator[Any]:
+        sizes, shown = self.found.sizes, _largest(self.found)
+        has_bars = screen.max_width >= _BAR_FROM_WIDTH and not screen.ascii_only
+        rows = [("#", "nodes", "share", "")] + [
+            (
+                harmless(self.found.ids[label]),
+                f"{sizes[label]:,}",
+                _percent(sizes[label] / self.graph.n_nodes),
+                _bar(sizes[label] / sizes.max()),
+            )
+            for label in shown
+        ]
+        widths = [max(cell_len(row[column]) for row in rows) for column in range(3)]
+        for label, (*numbers, bar) in zip([None, *shown], rows, strict=True):
+            line = Text("".join(f"  {cell:>{w}}" for cell, w in zip(numbers, widths, strict=True)))
+            line.append(f" {bar:{_BAR_CELLS}}  " if has_bars else "  ", "cyan")
+            if label is None:
+                line.append("best connected")
+                line.stylize("dim")
+            else:
+                line.append(_listed(self._leaders(label), screen.max_width - line.cell_len))
+            line.truncate(screen.max_width, overflow="crop" if screen.ascii_only else "ellipsis")
+            yield line
+        if rest := len(sizes) - len(shown):
+            nodes = counted(self.graph.n_nodes - int(sizes[shown].sum()), "node")
+            yield Text(f"  and {rest:,} more with {nodes}", "dim")
+
+    def _leaders(self, label: int) -> list[str]:
+        members = (self.found.labels == label).nonzero()[0]
+        strongest = (-self.graph.degrees[members]).argsort(kind="stable")[:_SHOWN_MEMBERS]
+        return [harmless(name) for name in self.graph.nodes[members[strongest]].tolist()]
+
+
+def _largest(found: Any) -> list[int]:
+    return (-found.sizes).argsort(kind="stable")[:_SHOWN_COMMUNITIES].tolist()
+
+
+def _listed(names: list[str], room: int) -> str:
+    """As many whole names as fit, but at least one."""
+    names = [f'"{name}"' if "," in name else name for name in names]
+    while len(names) > 1 and cell_len(", ".join(names)) > room:
+        names.pop()
+    return ", ".join(names)
+
+
+def _bar(share: float) -> str:
+    halves = max(round(2 * _BAR_CELLS * share), 1)
+    return "━" * (halves // 2) + "╸" * (halves % 2)
+
+
+def _percent(share: float) -> str:
+    """Never rounds some to none, or most to all."""
+    if 1e-12 < share < 0.01:
+        return "<1%"
+    return ">99%" if 0.99 < share < 1 - 1e-12 else f"{abs(share):.0%}"
