@@ -12,6 +12,7 @@ import typer
 
 import coterie as ct
 from coterie.cli.detect import detect
+from coterie.cli.options import option
 from coterie.cli.running import as_command
 
 COMMANDS = [detect]
@@ -26,7 +27,7 @@ def _print_version(wanted: bool) -> None:
 def _overview(
     version: Annotated[
         bool,
-        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+        option("Options", "Show the version.", "--version", callback=_print_version, is_eager=True),
     ] = False,
 ) -> None:
     """Find the communities in a graph. Start with: coterie detect edges.csv"""

@@ -13,6 +13,7 @@ STANDARD_STREAM = "-"
 
 
 def option(panel: str, help: str, *flags: str, **details: Any) -> Any:
+    details.setdefault("metavar", "")  # a flag's help shows no type
     return typer.Option(*flags, help=help, rich_help_panel=panel, show_default=False, **details)
 
 

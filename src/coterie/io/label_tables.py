@@ -142,13 +142,13 @@ def _has_header(columns: list[list[ArrowArray]], wanted: Wanted) -> bool:
     named = {simplified(name) for name in wanted if name is not None}
     if (names_nodes and names_labels) or plain & named or not cells[0] or known_ends(cells):
         return True
-    if is_number(cells[-1]) or any(compute.equal(c, first[-1]).true_count for c in below[-1]):
-        return False
-    is_text_above_numbers = (
-        not is_number(cell) and len(chunks[0]) and not matching(chunks[0], r"[^\d.+\-]").size
+    is_above_numbers = [
+        not is_number(cell) and len(chunks[0]) > 0 and not matching(chunks[0], r"[^\d.+\-]").size
         for cell, chunks in zip(cells, below, strict=True)
-    )
-    if names_nodes or names_labels or any(is_text_above_numbers):
+    ]
+    if is_number(cells[-1]) or any(compute.equal(c, first[-1]).true_count for c in below[-1]):
+        return names_nodes and is_above_numbers[0]  # pandas names a column of labels 0
+    if names_nodes or names_labels or any(is_above_numbers):
         return True
     raise InputError(
         f"the first row, {_listed(cells)}, may be a header or a node in a community of its own; "
