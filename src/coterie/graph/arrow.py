@@ -1,5 +1,6 @@
 """Views between Arrow and NumPy arrays. PyArrow's own conversions would import pandas."""
 
+import sys
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,6 +44,12 @@ def as_arrow(numbers: NDArray[Any]) -> ArrowArray:
 
     buffers = [None, pa.py_buffer(np.ascontiguousarray(numbers))]
     return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), numbers.size, buffers)
+
+
+def release_memory() -> None:
+    """Hand back what Arrow has freed, which NumPy's allocator could not otherwise use."""
+    if arrow := sys.modules.get("pyarrow"):
+        arrow.default_memory_pool().release_unused()
 
 
 def first_blank(array: ArrowArray) -> int | None:

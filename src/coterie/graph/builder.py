@@ -34,7 +34,7 @@ class _Rows(NamedTuple):
 
     counts: Offsets
     neighbours: Indices
-    weights: Floats | None
+    weights: NDArray[Any] | None  # counts of copies, where the edges had no weights
     repeated: NDArray[np.uint64]  # the key of each entry that was merged into another
 
 
@@ -137,7 +137,14 @@ def _sort_into_rows(
     def sort_bucket(_: int, bucket: int) -> _Rows:
         entries = slice(starts[bucket * len(slices)], starts[(bucket + 1) * len(slices)])
         merged = _merge_repeats(keys[entries], weights[entries], rule)
-        return _as_rows(*merged, bucket << shift, min((bucket + 1) << shift, n_nodes), loops)
+        rows = _as_rows(*merged, bucket << shift, min((bucket + 1) << shift, n_nodes), loops)
+        # Park the rows where their entries lay, so that no third copy of the graph builds up.
+        first_half, second_half = keys[entries].view(np.uint32).reshape(2, -1)
+        room = weights[entries] if weights.size else second_half
+        return rows._replace(
+            neighbours=_parked(rows.neighbours, first_half),
+            weights=None if rows.weights is None else _parked(rows.weights, room),
+        )
 
     return team.map(sort_bucket, range(n_buckets)), both_ways
 
@@ -189,7 +196,7 @@ def _ends(keys: NDArray[np.uint64]) -> tuple[Indices, Indices]:
 
 def _merge_repeats(
     keys: NDArray[np.uint64], weights: Floats, rule: str
-) -> tuple[NDArray[np.uint64], Floats | None, NDArray[np.uint64]]:
+) -> tuple[NDArray[np.uint64], NDArray[Any] | None, NDArray[np.uint64]]:
     """The distinct keys in order, their weights (`None` for all 1), and the keys of the copies."""
     weighted = weights.size > 0
     if weighted:
@@ -206,7 +213,7 @@ def _merge_repeats(
     firsts = np.flatnonzero(~is_copy)
     counts = np.diff(firsts, append=keys.size)
     if not weighted:
-        return keys[firsts], counts.astype(np.float64) if rule == "sum" else None, copies
+        return keys[firsts], counts if rule == "sum" else None, copies
     # A sum of three or more floats depends on their order, so fix it.
     several = np.flatnonzero(np.repeat(counts > 2, counts))
     weights[several] = weights[several][np.lexsort((weights[several], keys[several]))]
@@ -217,7 +224,7 @@ def _merge_repeats(
 
 def _as_rows(
     keys: NDArray[np.uint64],
-    weights: Floats | None,
+    weights: NDArray[Any] | None,
     copies: NDArray[np.uint64],
     first: int,
     last: int,
@@ -236,6 +243,11 @@ def _as_rows(
         weights = None
     counts = np.diff(owners.searchsorted(np.arange(first, last + 1, dtype=np.uint32)))
     return _Rows(counts, neighbours, weights, copies)
+
+
+def _parked(values: NDArray[Any], room: NDArray[Any]) -> NDArray[Any]:
+    room[: values.size] = values
+    return room[: values.size]
 
 
 def _join(buckets: list[_Rows], team: Team) -> Adjacency:

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from coterie.graph.arrow import release_memory
 from coterie.graph.entries import Entries
 from coterie.graph.graph import Graph
-from coterie.graph.ids import Chunk, number_ids
+from coterie.graph.ids import CHUNK_ROWS, Chunk, number_ids
 from coterie.graph.nodes import shown, side_names
 from coterie.graph.options import Options
 from coterie.graph.validate import as_weights, check_weights, first_missing
@@ -43,6 +44,8 @@ def from_columns(columns: EdgeColumns, options: Options, notes: Sequence[str] = 
         sources, targets = np.split(ends, 2)
     columns.sources.clear()
     columns.targets.clear()
+    if sources.size > CHUNK_ROWS:
+        release_memory()
 
     entries = Entries(sources, targets, columns.weights)
     if options.directed is None and columns.is_arc is not None and columns.is_arc.any():

@@ -87,12 +87,13 @@ def check_text(block: bytes) -> None:
         )
 
 
-def checked_head(blocks: Iterator[bytes], is_enough: Callable[[bytes], object]) -> bytes:
-    """As many blocks from the top, joined, as it takes for one of them to be enough."""
+def checked_head(blocks: Iterator[bytes], has_row: Callable[[bytes], object]) -> bytes:
+    """The blocks up to the first that has a row, and one more, since that one may end early."""
     taken = []
     for block in blocks:
         taken.append(block)
-        if is_enough(block):
+        if has_row(block):
+            taken.append(next(blocks, b""))
             break
     head = b"".join(taken)
     try:

@@ -3,21 +3,21 @@
 import re
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from itertools import islice
 from typing import NamedTuple
 
 from coterie.graph.columns import known_ends, simplified
 from coterie.runtime.errors import InputError
 
-SAMPLE_ROWS = 200
 SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
 
+_SAMPLE_ROWS = 200
+_SAMPLE_LETTERS = 50_000
 _MAX_TITLES = 8
 _QUOTED = r'"[^"]*(?:""[^"]*)*"'
 _LINE = re.compile(
     rf'([ \t]*[#%][^\r\n]*|(?:[^"\r\n]+|(?<![^,;|\s]){_QUOTED}(?![^,;|\s])|")*+)(?:\r\n|\r|\n)'
 )
-_SURELY_NO_ROW = re.compile(r'[\s,;|"]*$|\s*[#%](\s|$)')
+_SURELY_NO_ROW = re.compile(r'[\s,;|"]*$|\s*(#{1,2}|%{1,2})(\s|$)')
 _NUMBER = re.compile(r"[+-]?(\d[\d.,]*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
 _ODD_WEIGHTS = ("nan", "inf", "-inf", "infinity")
 
@@ -33,6 +33,7 @@ class Dialect(NamedTuple):
     numeric: list[bool]  # for each column
     preamble: str  # all the text above those rows
     titles: list[str]  # its lines that are neither blank, comments nor the header
+    is_whole: bool  # whether the sample reaches the end of the head
 
     @property
     def width(self) -> int:
@@ -65,12 +66,9 @@ def sniff(
     >>> dialect.describe(), dialect.titles, dialect.sample
     ('semicolon-separated, with a header', ['Our friends'], [['Ada', 'Bo', '1,5']])
     """
-    every_line = (_Line(match.start(), match[1]) for match in _LINE.finditer(head))
-    lines = list(
-        islice((line for line in every_line if not _SURELY_NO_ROW.match(line.text)), SAMPLE_ROWS)
-    )
+    lines, is_whole = _sample_lines(head)
     if not lines:
-        return Dialect(",", None, [], [False, False], head, [])
+        return Dialect(",", None, [], [False, False], head, [], True)
     plain = [line.text for line in lines if not line.is_marked] or [line.text for line in lines]
     separator = _choose_separator(plain) if sep is None else _as_separator(sep)
     plain_rows = [split(text, separator) for text in plain]
@@ -98,7 +96,23 @@ def sniff(
     top_line = _LINE.match(head, lines[top].start)
     start = top_line.end() if header and top_line else lines[top].start
     titles = [line.text for line in lines[:top]]
-    return Dialect(separator, names, sample, _numeric_columns(sample, width), head[:start], titles)
+    numeric = _numeric_columns(sample, width)
+    return Dialect(separator, names, sample, numeric, head[:start], titles, is_whole)
+
+
+def _sample_lines(head: str) -> tuple[list[_Line], bool]:
+    """The first lines that may be rows, and whether they are all that `head` has."""
+    lines: list[_Line] = []
+    n_plain = 0
+    for match in _LINE.finditer(head, 0, max(head.rfind("\n"), head.rfind("\r")) + 1):
+        if _SURELY_NO_ROW.match(match[1]):
+            continue
+        is_long = len(lines) > _MAX_TITLES and match.start() - lines[0].start > _SAMPLE_LETTERS
+        if n_plain == _SAMPLE_ROWS or is_long:
+            return lines, False
+        lines.append(_Line(match.start(), match[1]))
+        n_plain += not lines[-1].is_marked
+    return lines, True
 
 
 def split(line: str, separator: str) -> Cells:
@@ -137,6 +151,7 @@ def _choose_separator(lines: list[str]) -> str:
     masked = [re.sub(r"(?<=\s)\{.*\}\s*$", "{}", line) for line in lines]
     masked = [re.sub(_QUOTED, lambda m: re.sub(r"[\s,;|]", "", m[0]), line) for line in masked]
     tables = {mark: [split(line, mark) for line in masked] for mark in SEPARATORS}
+    tables["\t"] = [row if any(row[1:]) else row[:1] for row in tables["\t"]]  # only padding
     widths = {mark: _usual_width(rows) for mark, rows in tables.items()}
 
     def merit(mark: str) -> tuple[bool, float, bool]:

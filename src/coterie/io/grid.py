@@ -16,7 +16,7 @@ from coterie.graph.graph import Graph
 from coterie.graph.options import Options
 from coterie.io.blocks import parse_blocks
 from coterie.io.cells import Marks, check_marks, parse_normalised, parse_weights
-from coterie.io.dialect import SAMPLE_ROWS, Cells, Dialect, is_number, sniff
+from coterie.io.dialect import Cells, Dialect, is_number, sniff
 from coterie.io.normalise import Shape, normalise
 from coterie.io.source import Source
 from coterie.runtime.errors import InputError
@@ -41,8 +41,7 @@ def find_grid(head: str, source: Source, options: Options) -> Grid | None:
     down, size = [row[0] for row in rows], len(rows[0]) - 1
     if len(top) in (size, size + 1) and not (is_number(top[0]) and size < len(top)):
         across = top[-size:]
-        is_whole = len(rows) == size or len(rows) > SAMPLE_ROWS // 2 or size > 2 * SAMPLE_ROWS
-        if len(set(down)) == len(down) and set(down) <= set(across) and is_whole:
+        if len(set(down)) == len(down) and set(down) <= set(across):
             return Grid(dialect, across, has_row_names=True)
         if not top[0] and not known_ends(top) and not any(map(is_number, down)):
             if not options.bipartite:
@@ -53,17 +52,17 @@ def find_grid(head: str, source: Source, options: Options) -> Grid | None:
             return Grid(dialect, across, has_row_names=True)
     if size >= 3 and len(top) == size + 1 and not known_ends(top):
         if not all(map(is_number, top)):
-            return Grid(dialect, top, has_row_names=False) if _is_adjacency(rows) else None
-        if _is_adjacency([top, *rows]):
+            return Grid(dialect, top, has_row_names=False) if _is_adjacency(rows, dialect) else None
+        if _is_adjacency([top, *rows], dialect):
             across = [str(column + 1) for column in range(size + 1)]
             return Grid(sniff(head, source.sep, header=False), across, has_row_names=False)
     return None
 
 
-def _is_adjacency(rows: list[Cells]) -> bool:
+def _is_adjacency(rows: list[Cells], dialect: Dialect) -> bool:
     """Whether rows without names are square, and symmetric or else 0 along the diagonal."""
     n = len(rows)
-    if n != len(rows[0]) and not (len(rows[0]) > n > SAMPLE_ROWS // 4):
+    if n > len(rows[0]) or (n < len(rows[0]) and dialect.is_whole):
         return False
     is_symmetric = all(rows[i][j] == rows[j][i] for i in range(n) for j in range(i))
     return is_symmetric or not any(rows[i][i].strip("0.,e+") for i in range(n))

@@ -68,7 +68,7 @@ def _normalise(
         row_start, row_line = size, line
         at = _skip_padding(block, at, shape.separator)
         is_marked = (block[at] == _HASH) | (block[at] == _PERCENT)
-        is_comment = is_marked and block[at + 1] <= _SPACE
+        is_comment = is_marked and block[at + 1 + (block[at + 1] == block[at])] <= _SPACE
         cells = filled = np.int64(0)
         while not is_comment:
             first = at
