@@ -86,7 +86,7 @@ class Adjacency(NamedTuple):
 
 @inlined
 def row(links: Adjacency, node: int) -> range:
-    """The positions of `node`'s entries. They are unsigned: adding a signed number gives a float."""
+    """The positions of `node`'s entries. Unsigned: adding a signed number gives a float."""
     return range(np.uint64(links.offsets[node]), np.uint64(links.offsets[node + 1]))
 
 

@@ -45,7 +45,7 @@ def _search(
             queue[tail], unreached[root], roots[root] = root, UNSET, root
             tail += 1
             while head < tail < end:  # in a dense group, a few rows reach every member
-                look_ahead(links, queue, head, tail)
+                look_ahead(links, unreached, queue, head, tail)
                 for entry in row(links, queue[head]):
                     neighbour = links.neighbours[entry]
                     if unreached[neighbour] == group:

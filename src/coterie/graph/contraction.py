@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from coterie.graph.adjacency import Adjacency
+from coterie.graph.adjacency import Adjacency, row, weight_at
 from coterie.graph.groups import Groups, group_by
-from coterie.graph.tally import Tallies, Tally, add_row, look_ahead
+from coterie.graph.tally import Tallies, look_ahead
 from coterie.runtime.arrays import Floats, Indices, Offsets, offsets_of
 from coterie.runtime.kernels import kernel
 from coterie.runtime.threads import Team
@@ -27,9 +27,9 @@ def contract(
     def merge_rows(worker: int, first: int, last: int) -> slice:
         first, last = first + wave, last + wave
         start = filled + room[first] - room[wave]
-        tally = tallies[worker]
         output = lengths, neighbours[start:], weights[start:]
-        return slice(start, start + _merge_rows(first, last, links, labels, groups, tally, *output))
+        length = _merge_rows(first, last, links, labels, groups, tallies[worker], *output)
+        return slice(start, start + length)
 
     wave = filled = 0
     while wave < count:
@@ -49,25 +49,28 @@ def _merge_rows(
     links: Adjacency,
     labels: Indices,
     groups: Groups,
-    tally: Tally,
+    tally: Floats,
     lengths: Offsets,
     neighbours: Indices,
     weights: Floats,
 ) -> int:
     """Write the rows of groups `first` to `last` end to end, and return their total length."""
-    written = 0
+    written = np.uint64(0)
     for group in range(first, last):
-        # A sum that is already positive is never listed as touched, which drops the inner links.
-        tally.sums[group] = 1.0
-        n_touched = 0
+        start = written
+        tally[group] = 1.0  # a sum that is not 0 is never listed, which drops the inner links
         for position in range(groups.offsets[group], groups.offsets[group + 1]):
-            look_ahead(links, groups.members, position, groups.members.size)
-            n_touched = add_row(tally, n_touched, links, groups.members[position], labels)
-        tally.sums[group] = 0.0
-        for slot in range(n_touched):
-            other, entry = tally.touched[slot], np.uint64(written + slot)
-            neighbours[entry], weights[entry] = other, tally.sums[other]
-            tally.sums[other] = 0.0
-        lengths[group] = n_touched
-        written += n_touched
-    return written
+            look_ahead(links, labels, groups.members, position, groups.members.size)
+            for entry in row(links, groups.members[position]):
+                other = labels[links.neighbours[entry]]
+                so_far = tally[other]
+                tally[other] = so_far + weight_at(links, entry)
+                # Whether `other` is new cannot be predicted, so list it and keep it only if so.
+                neighbours[written] = other
+                written += np.uint64(so_far == 0)
+        tally[group] = 0.0
+        for entry in range(start, written):
+            weights[entry] = tally[neighbours[entry]]
+            tally[neighbours[entry]] = 0.0
+        lengths[group] = written - start
+    return int(written)

@@ -102,7 +102,7 @@ class Graph(Record):
         return matrix + sparse.diags_array(self.loops) if self.loops.any() else matrix.copy()
 
     def to_networkx(self) -> Any:
-        """A NetworkX graph with `node_data`, `bipartite` and `weight` attributes where they apply."""
+        """A NetworkX graph with `node_data`, `bipartite` and `weight` attributes as they apply."""
         import networkx as nx
 
         columns = {name: values.tolist() for name, values in self.node_data.items()}

@@ -12,7 +12,7 @@ UNSET = 0xFFFF_FFFF  # in place of a node or a label
 
 
 class Groups(NamedTuple):
-    """The nodes of label i, ascending, are `members[offsets[i]:offsets[i + 1]]`."""
+    """The nodes of label i are `members[offsets[i]:offsets[i + 1]]`."""
 
     offsets: Offsets
     members: Indices
@@ -34,17 +34,20 @@ def largest_first(labels: Indices) -> Indices:
     return ranks.take(labels)
 
 
-def group_by(labels: Indices, count: int, links: Adjacency | None = None) -> Groups:
-    """The members of each of `count` labels. Their `work` is 0 unless `links` are given."""
+def group_by(
+    labels: Indices, count: int, links: Adjacency | None = None, order: Indices | None = None
+) -> Groups:
+    """The members of each of `count` labels, ascending or in `order`. `work` needs `links`."""
+    order = np.empty(0, np.uint32) if order is None else order
     rows = frozen(np.zeros(labels.size + 1, np.int64)) if links is None else links.offsets
     offsets, work = np.zeros(count + 2, np.int64), np.zeros(count + 1, np.int64)
     members = np.empty_like(labels)
-    _counting_sort(labels, rows, offsets, members, work)
+    _counting_sort(labels, order, rows, offsets, members, work)
     return Groups(offsets[:-1], members, work)
 
 
 def sum_by_label(values: Floats, labels: Indices, count: int) -> Floats:
-    """The sum of the rows of `values`, which has one for each node, under each of `count` labels."""
+    """The sum of the nodes' rows of `values` under each of `count` labels."""
     sums = np.zeros((count, values.shape[1]))
     _add_rows(frozen(values), labels, sums)
     return sums
@@ -63,7 +66,12 @@ def _renumber(labels: Indices, numbers: Indices, renumbered: Indices) -> int:
 
 @kernel
 def _counting_sort(
-    labels: Indices, rows: Offsets, offsets: Offsets, members: Indices, work: Offsets
+    labels: Indices,
+    order: Indices,
+    rows: Offsets,
+    offsets: Offsets,
+    members: Indices,
+    work: Offsets,
 ) -> None:
     # Counts go two places on, so that using the starts as cursors leaves each in its own place.
     for node in range(labels.size):
@@ -72,7 +80,8 @@ def _counting_sort(
     for label in range(1, work.size):
         offsets[label + 1] += offsets[label]
         work[label] += work[label - 1]
-    for node in range(labels.size):
+    for position in range(labels.size):
+        node = order[position] if order.size else position
         members[np.uint64(offsets[labels[node] + 1])] = node
         offsets[labels[node] + 1] += 1
 

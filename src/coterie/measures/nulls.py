@@ -23,6 +23,12 @@ class NullModel(NamedTuple):
     scale: float  # includes the resolution
     self_pairs: float = 0.0  # what the product expects between nodes and themselves, but P does not
 
+    def at(self, resolution: float) -> "NullModel":
+        """The same model at another resolution. Its own must not be 0."""
+        factor = resolution / self.resolution
+        scale, self_pairs = self.scale * factor, self.self_pairs * factor
+        return NullModel(self.name, resolution, self.masses, scale, self_pairs)
+
 
 def null_model(graph: Graph, name: str | None = None, resolution: float = 1.0) -> NullModel:
     """The null model `name` on `graph`. By default, declared sides select the bipartite one."""

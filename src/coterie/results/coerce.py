@@ -78,7 +78,7 @@ def _is_community(item: Any) -> bool:
 
 
 def _number(values: NDArray[Any], names: NDArray[Any] | None) -> tuple[Indices, NDArray[Any]]:
-    """Labels of any type as 0, 1, 2…, in sorted order where they have one, and the distinct ones."""
+    """Labels of any type as 0, 1, 2…, sorted where they have an order, and the distinct ones."""
     if values.ndim != 1:
         raise InputError(f"a partition must be {_FORMS}, not a table of shape {values.shape}")
     if (

@@ -65,7 +65,7 @@ class Partition(Record):
         )
 
     def __hash__(self) -> int:
-        return hash(self.ids[self.labels].tobytes())
+        return hash((self.nodes.size, *self.ids[self.labels[:64]].tolist()))
 
     @cached_property
     def sizes(self) -> NDArray[np.int64]:

@@ -1,0 +1,69 @@
+"""The Leiden method."""
+
+from collections.abc import Hashable, Iterable
+
+from coterie.graph.convert import GraphLike
+from coterie.optimize.maximise import maximise
+from coterie.optimize.search import Iterations
+from coterie.results.coerce import PartitionLike
+from coterie.results.partition import Partition
+from coterie.runtime.progress import Progress
+
+
+def leiden(
+    graph: GraphLike,
+    *,
+    resolution: float | None = None,
+    null: str | None = None,
+    iterations: Iterations = None,
+    initial: PartitionLike | None = None,
+    fixed: Iterable[Hashable] | None = None,
+    max_size: int | None = None,
+    n_communities: int | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress = False,
+) -> Partition:
+    """Find connected communities of high modularity. This is the method to try first.
+
+    It maximises Q = (1/2m) Σᵢⱼ (Aᵢⱼ − γPᵢⱼ) δ(cᵢ, cⱼ) by moving nodes between communities, breaking
+    each community into connected parts, and moving those parts as the nodes of a smaller graph.
+
+    Args:
+        graph: A `Graph`, or anything that `as_graph` accepts.
+        resolution: γ, 1 by default. Higher values give smaller communities.
+        null: P: "configuration", "bipartite", "erdos-renyi" or "constant" (the constant Potts
+            model). The default is "bipartite" for a graph with sides, and else "configuration".
+        iterations: How many times to go through all the levels, or "stable" to go on until that
+            gains nothing. The default is one, and up to three where they are likely to pay.
+        initial: A partition to start from, in place of singletons.
+        fixed: Nodes that keep their `initial` grouping among themselves. Others may join them.
+        max_size: The most nodes that a community may hold.
+        n_communities: Search for a resolution that gives this many communities. If none does, warn
+            and return the nearest.
+        seed: Each seed gives one answer, at any number of threads.
+        threads: By default, as many as the cores that the process may use.
+        progress: `True` for a bar, or a function of (stage, done, total).
+
+    >>> import coterie as ct
+    >>> found = ct.leiden([(1, 2), (2, 3), (3, 1), (3, 4), (4, 5), (5, 6), (6, 4)])
+    >>> found.communities, round(found.modularity, 3)
+    ([{1, 2, 3}, {4, 5, 6}], 0.357)
+
+    Traag, Waltman and van Eck (2019), "From Louvain to Leiden: guaranteeing well-connected
+    communities".
+    """
+    return maximise(
+        graph,
+        refines=True,
+        resolution=resolution,
+        null=null,
+        iterations=iterations,
+        initial=initial,
+        fixed=fixed,
+        max_size=max_size,
+        n_communities=n_communities,
+        seed=seed,
+        threads=threads,
+        progress=progress,
+    )

@@ -1,0 +1,161 @@
+"""The multilevel search behind Leiden and Louvain, on arrays."""
+
+import itertools
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from coterie.graph.groups import renumber
+from coterie.graph.tally import Tallies
+from coterie.measures.modularity import cut_weight
+from coterie.optimize.level import Level, coarsen, communities_of
+from coterie.optimize.moving import move_nodes
+from coterie.optimize.order import visiting_order
+from coterie.optimize.refinement import refine
+from coterie.runtime.arrays import Indices
+from coterie.runtime.progress import Report, silent
+from coterie.runtime.seeds import child_seed
+from coterie.runtime.threads import Team
+
+Iterations = int | Literal["stable"] | None
+
+# In units of Q.
+_MIN_SWEEP_GAIN = 0.001  # a level is settled once a sweep gains no more
+_UNSETTLED_GAIN = 0.015  # an iteration whose last moves gain more leaves enough for another
+_TINY_EXPECTATION = 0.001  # communities that expect less weight inside are only building blocks
+
+_MAX_DEFAULT_ITERATIONS = 3
+_TINY_ENTRIES = 2**11  # such a graph gets all the default iterations, which take no time
+_CHEAP_SHARE = 0.3  # the first level with at most this share of the entries is searched twice
+_FREE_ENTRIES = 2**20  # coarse levels may always hold this many entries
+
+
+class _Step(NamedTuple):
+    """A level that was left on the way up, and each node's node in the next."""
+
+    level: Level
+    order: Indices
+    parts: Indices
+
+
+class Search:
+    """Leiden, or without `refines` Louvain, on one graph whose edges weigh `total_weight`.
+
+    An iteration goes up through ever coarser levels, moving nodes at each and contracting the
+    result, and then comes back down, moving nodes at each level again.
+    """
+
+    def __init__(
+        self,
+        base: Level,
+        total_weight: float,
+        *,
+        refines: bool = True,
+        seed: int,
+        team: Team,
+        report: Report = silent,
+    ) -> None:
+        self._base, self._total_weight, self._refines = base, total_weight, refines
+        self._team, self._report = team, report
+        self._seeds = (child_seed(seed, turn) for turn in itertools.count())
+        self._tallies = Tallies(base.links.n_nodes)
+        self._min_gain = _MIN_SWEEP_GAIN * total_weight
+        self._iteration = 1
+
+    def run(self, initial: Indices | None = None, iterations: Iterations = None) -> Indices:
+        """Labels found from `initial`, or from singletons. Communities may be disconnected."""
+        labels = _singletons(self._base.links.n_nodes) if initial is None else initial.copy()
+        if iterations == "stable":
+            return self._until_stable(labels, fresh=initial is None)
+        labels, last_gain = self._cycle(self._base, labels, fresh=initial is None)
+        while self._iteration < (iterations or _MAX_DEFAULT_ITERATIONS):
+            promising = last_gain > _UNSETTLED_GAIN * self._total_weight
+            if not (iterations or promising or _entries(self._base) <= _TINY_ENTRIES):
+                break
+            self._iteration += 1
+            labels, last_gain = self._cycle(self._base, labels, settled=True)
+        return labels
+
+    def _until_stable(self, best: Indices, fresh: bool) -> Indices:
+        self._min_gain = 0.0
+        lowest = np.inf
+        while True:
+            labels, _ = self._cycle(self._base, best.copy(), fresh=fresh)
+            cost = cut_weight(self._base.links, labels, self._team) + _expected(self._base, labels)
+            if not cost < lowest - 1e-12 * self._total_weight:
+                return best
+            best, lowest, fresh = labels, cost, False
+            self._iteration += 1
+
+    def _cycle(
+        self, level: Level, labels: Indices, *, fresh: bool = False, settled: bool = False
+    ) -> tuple[Indices, float]:
+        """One iteration from `level`: its new labels, and the weight that the last moves gained.
+
+        `fresh` labels are singletons. `settled` ones have just been through local moving.
+        """
+        trail: list[_Step] = []
+        while True:
+            order = visiting_order(level.links, next(self._seeds))
+            if not settled:
+                self._move(level, labels, order)
+            labels, count = renumber(labels)
+            if count == labels.size:
+                break
+            parts, n_parts = self._parts(level, labels, count, order, fresh)
+            coarse_labels = _singletons(n_parts)
+            # Communities grown from single nodes are a poor start; their parts do better afresh.
+            if not fresh:
+                coarse_labels[parts] = labels
+            if self._crowds_memory(trail, level):  # pass over this level on the way down
+                level, order, finer_parts = trail.pop()
+                parts = parts.take(finer_parts)
+            trail.append(_Step(level, order, parts))
+            level = coarsen(level, parts, n_parts, self._team, self._tallies)
+            labels, fresh, settled = coarse_labels, False, False
+
+        gain, cheap = 0.0, _CHEAP_SHARE * _entries(self._base)
+        while trail:
+            level, order, parts = trail.pop()
+            labels = labels.take(parts)
+            gain = self._move(level, labels, order)
+            if trail and _entries(level) <= cheap < _entries(trail[-1].level):
+                labels, _ = self._cycle(level, labels, settled=True)
+        return labels, gain
+
+    def _move(self, level: Level, labels: Indices, order: Indices) -> float:
+        def report(sweep: int, done: int) -> None:
+            stage = f"Iteration {self._iteration}: sweep {sweep} of {labels.size:,} nodes"
+            self._report(stage, done, labels.size)
+
+        return move_nodes(level, labels, order, self._min_gain, self._team, self._tallies, report)
+
+    def _parts(
+        self, level: Level, labels: Indices, count: int, order: Indices, fresh: bool
+    ) -> tuple[Indices, int]:
+        """What becomes a node of the next level: refined parts, or else whole communities."""
+        if not self._refines or (
+            fresh and _expected(level, labels) < _TINY_EXPECTATION * self._total_weight
+        ):
+            return labels, count
+        parts, n_parts = refine(level, labels, count, order, self._team, self._tallies)
+        return (parts, n_parts) if n_parts < labels.size else (labels, count)
+
+    def _crowds_memory(self, trail: list[_Step], level: Level) -> bool:
+        """Whether keeping `level` could make the coarse levels hold more entries than the base."""
+        kept = sum(_entries(step.level) for step in trail[1:]) + _entries(level)
+        return bool(trail) and kept + _entries(level) > max(_entries(self._base), _FREE_ENTRIES)
+
+
+def _singletons(n: int) -> Indices:
+    return np.arange(n, dtype=np.uint32)
+
+
+def _entries(level: Level) -> int:
+    return level.links.neighbours.size
+
+
+def _expected(level: Level, labels: Indices) -> float:
+    """The weight that the null model expects inside the communities, up to a constant."""
+    volumes = communities_of(level, labels, labels.size).volumes
+    return float((volumes[:, 0] * level.scale * volumes[:, -1]).sum())
