@@ -52,6 +52,12 @@ class Tuning:
             _PANEL, "Above 1 for smaller communities, below for larger.", parser=number, metavar="X"
         ),
     ] = None
+    n_communities: Annotated[
+        int | None,
+        option(
+            _PANEL, "Aim for this many communities.", "--n-communities", "-k", min=1, metavar="N"
+        ),
+    ] = None
     null: Annotated[
         Literal["configuration", "bipartite", "erdos-renyi", "constant"] | None,
         option(
@@ -109,6 +115,8 @@ class Tuning:
         for name in options:
             if name not in taken:
                 raise typer.BadParameter(f"{self.method} does not take --{name.replace('_', '-')}")
+        if self.n_communities and self.resolution is not None:
+            raise typer.BadParameter("--n-communities chooses the resolution; give only one")
         if self.fixed and not self.initial:
             raise typer.BadParameter("--fixed needs --initial, which gives the grouping to keep")
         if self.initial:

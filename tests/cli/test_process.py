@@ -1,0 +1,91 @@
+"""What shows only in a process of its own: imports, pipes, signals and compiling."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+EDGES = "from,to\nZoë,=b\n=b,c\n".encode()
+
+
+def python(*arguments, environment=(), **streams):
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "input": EDGES} | streams
+    environment = os.environ | dict(environment)
+    return subprocess.run([sys.executable, *arguments], env=environment, check=False, **streams)
+
+
+def imported_by(*commands):
+    code = (
+        "import contextlib, sys\nfrom coterie.cli import run\n"
+        f"for words in {commands!r}:\n"
+        "    try: run(words)\n"
+        "    except SystemExit as stop: assert not stop.code, words\n"
+        "print('\\n', *sys.modules)"
+    )
+    done = python("-c", code)
+    assert done.returncode == 0, done.stderr.decode()
+    return set(done.stdout.decode().splitlines()[-1].split())
+
+
+def test_help_loads_no_numerical_library():
+    loaded = imported_by(["--help"], ["--version"], ["detect", "-h"])
+    assert "typer" in loaded
+    assert not loaded & {"numpy", "numba", "pyarrow"}
+
+
+def test_detect_never_imports_pandas(tmp_path):
+    (edges := tmp_path / "g.csv").write_bytes(EDGES)
+    paths = [str(tmp_path / f"p.{format}") for format in ("csv", "json", "parquet")]
+    loaded = imported_by(
+        *(["detect", str(edges), "-o", path] for path in paths),
+        *(["detect", str(edges), "--initial", path] for path in paths),
+    )
+    assert "pyarrow" in loaded
+    assert "pandas" not in loaded
+
+
+def test_standard_input_and_an_ascii_terminal():
+    done = python("-m", "coterie", "detect", "-", environment={"PYTHONIOENCODING": "ascii"})
+    assert done.returncode == 0, done.stderr
+    assert b"standard input: 3 nodes" in done.stdout
+    assert rb"Zo\xeb" in done.stdout
+
+
+@pytest.mark.parametrize("options", [[], ["-o", "-"]])
+def test_a_closed_pipe_is_no_error(options):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "wb") as closed:
+        done = python("-m", "coterie", "detect", "-", *options, stdout=closed)
+    assert done.returncode == 0
+    assert b"rror" not in done.stderr
+
+
+@pytest.mark.skipif(os.name != "posix", reason="named pipes and signals")
+def test_ctrl_c_exits_with_130_and_writes_nothing(tmp_path):
+    os.mkfifo(pipe := tmp_path / "g.csv")
+    code = (  # a test run in the background inherits SIGINT ignored
+        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "from coterie.cli import main; main()"
+    )
+    words = [sys.executable, "-c", code, "detect", pipe, "-o", tmp_path / "p.csv"]
+    with subprocess.Popen(words, stderr=subprocess.PIPE) as process:
+        with pipe.open("wb"):  # returns once the command is reading
+            process.send_signal(signal.SIGINT)
+        assert (process.wait(), process.stderr.read()) == (130, b"")
+    assert list(tmp_path.iterdir()) == [pipe]
+
+
+def test_compiling_is_explained_once_and_only_when_it_happens(tmp_path):
+    (script := tmp_path / "script.py").write_text(
+        "from coterie.cli.running import as_command\n"
+        "from coterie.runtime.kernels import kernel\n"
+        "@kernel\ndef one(x): return x\n"
+        "@kernel\ndef two(x): return x\n"
+        "as_command(lambda: one(1) + two(2))()\n"
+    )
+    first, second = (python(script, environment={"NUMBA_CACHE_DIR": str(tmp_path)}) for _ in "12")
+    assert (first.returncode, first.stderr.count(b"compiling")) == (0, 1)
+    assert (second.returncode, second.stderr) == (0, b"")
