@@ -17,5 +17,7 @@ def spell(graph):
     link = ">" if graph.directed else "" if is_terse else "-"
     return " ".join(
         f"{u}{link}{v}" + ("" if weight == 1 else f":{weight:g}")
-        for (u, v), weight in sorted(weights_of(graph).items(), key=lambda item: [*map(str, item[0])])
+        for (u, v), weight in sorted(
+            weights_of(graph).items(), key=lambda item: [*map(str, item[0])]
+        )
     )

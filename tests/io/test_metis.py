@@ -33,7 +33,8 @@ def test_every_fmt_code(load, network, code, block_bytes):
         graph = load("\r\n".join(lines))
     assert graph.nodes.tolist() == [node + 1 for node in network]
     assert weights_of(graph) == {
-        (u + 1, v + 1): weight if has_weights else 1 for u, v, weight in network.edges(data="weight")
+        (u + 1, v + 1): weight if has_weights else 1
+        for u, v, weight in network.edges(data="weight")
     }
     n = len(network)
     expected = {"size": [9] * n} if has_size else {}

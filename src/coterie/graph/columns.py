@@ -138,11 +138,11 @@ def _likely_ends(layout: Layout) -> list[int]:
     plain = [simplified(name) for name in layout.names]
     twins = (
         (column, plain.index(name[:-1] + second))
-        for column, name in enumerate(plain)
+        for column, name in enumerate(plain[:2])
         for first, second in ("12", "ab")
         if name.endswith(first) and len(name) > 1 and name[:-1] + second in plain
     )
-    ends = known_ends(layout.names) or next((pair for pair in twins if pair[0] < 2), ())
+    ends = known_ends(layout.names) or next(twins, ())
     numbers_rows = len(plain) > 2 and plain[0] in _ROW_NUMBER_NAMES[:3]
     if not ends and numbers_rows:
         return [*columns[1:], 0]

@@ -5,6 +5,7 @@ of any names. Threads work on chunks, so none is ever joined to another.
 """
 
 import numbers
+import re
 from collections.abc import Hashable, Sequence
 from itertools import chain
 from typing import Any
@@ -66,7 +67,7 @@ def _number_objects(ids: list[Any]) -> tuple[NDArray[Any], Indices]:
 def _plain(name: Hashable) -> Hashable:
     """One spelling for names that are equal, such as 7, 7.0 and `np.int32(7)`."""
     if isinstance(name, float | np.floating) and float(name).is_integer():
-        if abs(name) >= 2.0 ** (np.finfo(type(name)).nmant + 1):
+        if abs(float(name)) >= 2.0 ** (np.finfo(type(name)).nmant + 1):
             raise InputError(
                 f"the id {shown(name)} is a float too large to have kept its last digits; "
                 "load the ids as integers or as text"
@@ -85,5 +86,4 @@ def _sort_key(name: Any) -> tuple[Any, ...]:
         return 2, [_sort_key(part) for part in name]
     if isinstance(name, frozenset):
         return 3, sorted(map(_sort_key, name))
-    prints_its_address = type(name).__repr__ is object.__repr__
-    return 4, type(name).__name__, "" if prints_its_address else str(name)
+    return 4, type(name).__name__, re.sub(r" at 0x\w+", "", str(name))  # addresses vary by run

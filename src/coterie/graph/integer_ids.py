@@ -91,7 +91,7 @@ def _distinct(chunks: Sequence[NDArray[Any]], team: Team) -> Integers:
 
 @inlined
 def _home(table: Integers, value: int) -> int:
-    return np.int64(scramble(np.uint64(value))) & (table.shape[0] - 1)  # type: ignore[return-value]
+    return np.int64(scramble(np.uint64(value))) & (table.shape[0] - 1)
 
 
 @inlined

@@ -56,10 +56,12 @@ def _read_integers(texts: Texts, values: Integers) -> int:
 def number_texts(chunks: Sequence[ArrowArray], team: Team) -> tuple[NDArray[Any], Indices]:
     """`number_ids` for Arrow `string` chunks: number their hashes, then sort one text for each."""
     starts = offsets_of(np.array([len(chunk) for chunk in chunks]))
+    names: ArrowArray
     for salt in count():
         hashes, positions = number_integers(_hash_chunks(chunks, salt, team), team)
         pieces = np.split(positions, starts[1:-1])
-        if (names := _names(chunks, pieces, hashes.size, team)) is not None:
+        names = _names(chunks, pieces, hashes.size, team)
+        if names is not None:
             break
     order = _sort(names, team)
     ranks = np.empty(order.size, np.uint32)
@@ -88,7 +90,7 @@ def _hash_texts(texts: Texts, salt: int, hashes: Integers) -> None:
 
 def _names(
     chunks: Sequence[ArrowArray], positions: Sequence[Indices], n_names: int, team: Team
-) -> ArrowArray | None:
+) -> ArrowArray:
     """The text at each position, or `None` if two texts share one because their hashes collide."""
     import pyarrow as pa
 

@@ -1,5 +1,6 @@
 """From a block of delimited text to columns of cells, and from cells to numbers."""
 
+import codecs
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -21,13 +22,17 @@ def parse_cells(
     text: Any, separator: str, width: int, columns: Sequence[int]
 ) -> list[ArrowArray] | None:
     """These columns of a block, as text, or `None` unless every line has `width` cells."""
+    if bytes(text[:3]) == codecs.BOM_UTF8:  # part of a name here, but Arrow would drop it
+        text = codecs.BOM_UTF8 + bytes(text)
     names = [str(column) for column in range(width)]
     wanted = [names[column] for column in columns]
     try:
         table = csv.read_csv(
             pa.BufferReader(pa.py_buffer(text)),
             csv.ReadOptions(use_threads=False, block_size=len(text) + 1, column_names=names),
-            csv.ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False),
+            csv.ParseOptions(
+                delimiter=separator, newlines_in_values=True, ignore_empty_lines=False
+            ),
             csv.ConvertOptions(
                 check_utf8=False,
                 column_types=dict.fromkeys(wanted, pa.string()),
@@ -53,10 +58,13 @@ class Marks(NamedTuple):
 
     point: int | None = None
     comma: int | None = None
-    has_sure_comma: bool = False  # one that cannot be a thousands separator, as in 1,5
+    is_decimal: bool = False  # whether some mark cannot be one of thousands, as in 1,5
+    has_bare: bool = False  # whether some weight has no mark
 
 
-def parse_weights(cells: ArrowArray, lines: Lines, *, check: bool = True) -> tuple[Floats, Marks]:
+def parse_weights(
+    cells: ArrowArray, lines: Lines, separator: str, *, check: bool = True
+) -> tuple[Floats, Marks]:
     """Valid weights from text with either decimal mark. Cell i is on line `lines[i]`."""
     import pyarrow.compute as pc
 
@@ -66,11 +74,12 @@ def parse_weights(cells: ArrowArray, lines: Lines, *, check: bool = True) -> tup
         return int(lines[flags_of(pc.match_substring(cells, mark)).argmax()])
 
     text = bytes(cells.buffers()[2] or b"")
-    marks, pointed = Marks(first_line("."), first_line(",")), cells
-    if marks.comma is not None:
-        unsure = pc.match_substring_regex(cells, r"^[^,]*$|^[1-9]\d{0,2},\d{3}$")
-        marks = marks._replace(has_sure_comma=unsure.false_count > 0)
-        pointed = pc.replace_substring(cells, ",", ".")
+    marks = Marks(first_line("."), first_line(","))
+    if marks.comma is not None or separator == ";":
+        n_bare = pc.match_substring_regex(cells, r"[.,]").false_count
+        n_grouped = pc.match_substring_regex(cells, r"^[1-9]\d{0,2}[.,]\d{3}$").true_count
+        marks = marks._replace(is_decimal=n_bare + n_grouped < len(cells), has_bare=n_bare > 0)
+    pointed = cells if marks.comma is None else pc.replace_substring(cells, ",", ".")
     weights = parse_numbers(pointed, "float64")
     if isinstance(weights, int):
         raise LineError(lines[weights], weight_problem(cells[weights].as_py()))
@@ -92,7 +101,7 @@ def parse_numbers(cells: ArrowArray, kind: str) -> NDArray[Any] | int:
 
 
 def check_marks(blocks: Sequence[tuple[Marks, int]], separator: str) -> list[str]:
-    """Refuse weights whose commas may mark thousands. Each block comes with the lines above it."""
+    """Refuse weights whose marks may be of thousands. Each block comes with the lines above it."""
     commas = [above + marks.comma + 1 for marks, above in blocks if marks.comma is not None]
     points = [above + marks.point + 1 for marks, above in blocks if marks.point is not None]
     if commas and points:
@@ -100,9 +109,13 @@ def check_marks(blocks: Sequence[tuple[Marks, int]], separator: str) -> list[str
             f"line {commas[0]} has a comma in its weight and line {points[0]} a point, so one may "
             "mark thousands; write every weight with one decimal mark, and no other"
         )
-    if commas and separator != ";" and not any(marks.has_sure_comma for marks, _ in blocks):
+    # Semicolons go with decimal commas, and so with points between thousands.
+    foreign = commas
+    if separator == ";":
+        foreign = points if any(marks.has_bare for marks, _ in blocks) else []
+    if foreign and not any(marks.is_decimal for marks, _ in blocks):
         raise InputError(
-            f"line {commas[0]} has a weight whose comma may mark decimals or thousands; "
-            "write decimals with a point, and thousands with no mark"
+            f"line {foreign[0]} has a weight whose mark may be one of decimals or thousands; write "
+            f"decimals with a {'comma' if separator == ';' else 'point'}, and no other mark"
         )
     return ["weights have decimal commas"] if commas else []

@@ -86,7 +86,8 @@ def _plan(dialect: Dialect, source: Source, options: Options) -> tuple[Layout, "
     roles = assign_roles(layout, options)
     if roles.direction is not None:
         cells = [row[roles.direction] for row in dialect.sample if roles.direction < len(row)]
-        roles = roles._replace(direction=None) if arc_flags(cells) is None else roles
+        if 2 * sum(arc_flags([cell]) is None for cell in cells if cell) >= sum(map(bool, cells)):
+            roles = roles._replace(direction=None) if any(cells) else roles
     attribute = names[2] if is_networkx else None
     return layout, _BlockParser(dialect, roles, attribute, options.binary, bool(source.header))
 
@@ -157,7 +158,7 @@ class _BlockParser:
             if names in ends:
                 raise LineError(
                     lines[ends.index(names)],
-                    "repeats the header; remove it, or pass header=True (--header) if it is an edge",
+                    "repeats the header; remove it, or if it is an edge pass header=True",
                 )
 
     def _finish(
@@ -166,7 +167,7 @@ class _BlockParser:
         weights, marks, is_arc = None, Marks(), None
         if self.roles.weight is not None:
             texts = cells[2] if self.attribute is None else _attribute(cells[2], self.attribute)
-            weights, marks = parse_weights(texts, lines)
+            weights, marks = parse_weights(texts, lines, self.dialect.separator)
         if self.roles.direction is not None:
             is_arc = _directions(cells[-1], lines)
         return _Rows(sources, targets, weights, marks, is_arc)

@@ -46,6 +46,7 @@ class Dialect(NamedTuple):
 
 class _Line(NamedTuple):
     start: int
+    end: int
     text: str
 
     @property
@@ -71,6 +72,9 @@ def sniff(
         return Dialect(",", None, [], [False, False], head, [], True)
     plain = [line.text for line in lines if not line.is_marked] or [line.text for line in lines]
     separator = _choose_separator(plain) if sep is None else _as_separator(sep)
+    gap = _first_gap(lines)
+    if sep is None and separator == " " and gap and _choose_separator(plain[gap:]) == "\t":
+        separator = "\t"  # the spaces were only those of a title
     plain_rows = [split(text, separator) for text in plain]
     width = _usual_width(plain_rows)[0]
     numeric = _numeric_columns(plain_rows[1:] or plain_rows, width)
@@ -82,7 +86,7 @@ def sniff(
 
     lines = [line for line in lines if is_row(line)] or lines
     rows = [split(line.text, separator) for line in lines]
-    top = _count_titles(rows, width)
+    top = _count_titles(rows, width, _first_gap(lines))
     if header is None:
         header = _is_header(rows[top], rows[top + 1 :], wanted)
     names, sample = rows[top] if header else None, rows[top + bool(header) :]
@@ -93,8 +97,7 @@ def sniff(
         ):
             names = ["", *names]  # R writes no name above its row numbers
     width = _usual_width(sample)[0] if names is None else len(names)
-    top_line = _LINE.match(head, lines[top].start)
-    start = top_line.end() if header and top_line else lines[top].start
+    start = lines[top].end if header else lines[top].start
     titles = [line.text for line in lines[:top]]
     numeric = _numeric_columns(sample, width)
     return Dialect(separator, names, sample, numeric, head[:start], titles, is_whole)
@@ -110,9 +113,15 @@ def _sample_lines(head: str) -> tuple[list[_Line], bool]:
         is_long = len(lines) > _MAX_TITLES and match.start() - lines[0].start > _SAMPLE_LETTERS
         if n_plain == _SAMPLE_ROWS or is_long:
             return lines, False
-        lines.append(_Line(match.start(), match[1]))
+        lines.append(_Line(*match.span(), match[1]))
         n_plain += not lines[-1].is_marked
     return lines, True
+
+
+def _first_gap(lines: list[_Line]) -> int:
+    """How many lines are set apart at the top, as a title would be."""
+    top = lines[: _MAX_TITLES + 1]
+    return next((i for i in range(1, len(top) - 1) if top[i].start > top[i - 1].end), 0)
 
 
 def split(line: str, separator: str) -> Cells:
@@ -148,7 +157,7 @@ def _usual_width(rows: list[Cells]) -> tuple[int, float]:
 
 def _choose_separator(lines: list[str]) -> str:
     """The separator that shows a known header, or else gives the most rows one width."""
-    masked = [re.sub(r"(?<=\s)\{.*\}\s*$", "{}", line) for line in lines]
+    masked = [re.sub(r" \{'.*", " {}", line) for line in lines]
     masked = [re.sub(_QUOTED, lambda m: re.sub(r"[\s,;|]", "", m[0]), line) for line in masked]
     tables = {mark: [split(line, mark) for line in masked] for mark in SEPARATORS}
     tables["\t"] = [row if any(row[1:]) else row[:1] for row in tables["\t"]]  # only padding
@@ -198,7 +207,7 @@ def recurs(row: Cells, below: list[Cells]) -> bool:
     return not {cell for cell in row[:2] if cell}.isdisjoint(c for r in below for c in r[:2])
 
 
-def _count_titles(rows: list[Cells], width: int) -> int:
+def _count_titles(rows: list[Cells], width: int, gap: int) -> int:
     """How many rows lie above the table. One that could be a faulty edge is never among them."""
     for top, row in enumerate(rows[: _MAX_TITLES + 1]):
         below = rows[top + 1 :]
@@ -213,7 +222,8 @@ def _count_titles(rows: list[Cells], width: int) -> int:
             return top
         is_above_header = len(below) > 2 and _is_header(below[0], below[1:], ())
         is_above_numbers = len(row) != width and all(_numeric_columns(below, 2))
-        is_prose = len(row) > width and not any(map(is_number, row[2:width]))
+        is_set_apart = len(row) < width and top < gap
+        is_prose = is_set_apart or (len(row) > width and not any(map(is_number, row[2:width])))
         if not (len(filled) == 1 or is_above_header or is_above_numbers or is_prose):
             return top
     return len(rows) - 1

@@ -34,23 +34,26 @@ def find_grid(head: str, source: Source, options: Options) -> Grid | None:
         return None
     dialect = sniff(head, source.sep, header=True)
     top, rows = dialect.header or [], dialect.sample
+    while len(top) > 1 and not top[-1]:  # a separator ends each line
+        top, rows = top[:-1], [row[: len(top) - 1] for row in rows]
     if len(rows) < 2 or len(rows[0]) < 3 or any(len(row) != len(rows[0]) for row in rows):
         return None
-    if not all(is_number(cell) or not cell for row in rows for cell in row[1:]):
+    is_text = [bool(cell) and not is_number(cell) for row in rows for cell in row[1:]]
+    if 4 * sum(is_text) > len(is_text):  # a few are faults, which `read_grid` reports
         return None
     down, size = [row[0] for row in rows], len(rows[0]) - 1
     if len(top) in (size, size + 1) and not (is_number(top[0]) and size < len(top)):
         across = top[-size:]
         if len(set(down)) == len(down) and set(down) <= set(across):
             return Grid(dialect, across, has_row_names=True)
-        if not top[0] and not known_ends(top) and not any(map(is_number, down)):
+        if not (top[0] or known_ends(top) or any(is_text) or any(map(is_number, down))):
             if not options.bipartite:
                 raise InputError(
                     "looks like a matrix whose rows and columns have different names; pass "
                     "bipartite=True (--bipartite) if they are two sides, or else correct the names"
                 )
             return Grid(dialect, across, has_row_names=True)
-    if size >= 3 and len(top) == size + 1 and not known_ends(top):
+    if size >= 3 and len(top) == size + 1 and not (known_ends(top) or any(is_text)):
         if not all(map(is_number, top)):
             return Grid(dialect, top, has_row_names=False) if _is_adjacency(rows, dialect) else None
         if _is_adjacency([top, *rows], dialect):
@@ -74,7 +77,8 @@ def read_grid(grid: Grid, head: bytes, blocks: Iterator[bytes], options: Options
 
     first, n_columns = int(grid.has_row_names), len(grid.across)
     width = first + n_columns
-    shape = Shape(ord(grid.dialect.separator), width, width, np.arange(width) >= first)
+    separator = grid.dialect.separator
+    shape = Shape(ord(separator), width, width, np.arange(width) >= first)
 
     def parse(block: bytes) -> tuple[tuple[Cells, Any, Marks], int]:
         rows = normalise(block, shape)
@@ -83,7 +87,7 @@ def read_grid(grid: Grid, head: bytes, blocks: Iterator[bytes], options: Options
         filled = np.flatnonzero(np.diff(texts_of(cells).offsets))
         column, row = np.divmod(filled, max(rows.lines.size, 1))
         signed = cells.take(as_arrow(filled))
-        values, marks = parse_weights(signed, rows.lines[row], check=not options.binary)
+        values, marks = parse_weights(signed, rows.lines[row], separator, check=not options.binary)
         matrix = sparse.csr_array((values, (row, column)), (rows.lines.size, n_columns))
         matrix.eliminate_zeros()
         return (columns[0].to_pylist(), matrix, marks), rows.n_lines
@@ -92,7 +96,7 @@ def read_grid(grid: Grid, head: bytes, blocks: Iterator[bytes], options: Options
     body = chain([head[len(preamble) :]], blocks)
     parsed = parse_blocks(parse, body, len(preamble.splitlines()), options.team)
     notes = [f"adjacency matrix, {grid.dialect.describe()}"]
-    notes += check_marks([(marks, above) for (*_, marks), above in parsed], grid.dialect.separator)
+    notes += check_marks([(marks, above) for (*_, marks), above in parsed], separator)
     matrix = sparse.vstack([matrix for (_, matrix, _), _ in parsed], "csr")
     down = [name for (names, *_), _ in parsed for name in names] if first else grid.across
     if matrix.shape[0] != n_columns and not (first and options.bipartite):

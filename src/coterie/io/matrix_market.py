@@ -74,11 +74,11 @@ def _format(head: Head, options: Options) -> _Format:
             f"a {field} {symmetry} matrix has entries that cannot be weights; "
             "ignore them with weight=None (--no-weight)"
         )
-    n_rows, n_columns = head.count(0, "rows"), head.count(1, "columns")
+    n_rows, n_columns = head.declared(0, "rows"), head.declared(1, "columns")
     if n_rows != n_columns and (symmetry != "general" or options.bipartite is False):
         raise InputError(f"a {n_rows} by {n_columns} matrix can only be general and bipartite")
     if layout == "coordinate":
-        n_entries = head.count(2, "entries")
+        n_entries = head.declared(2, "entries")
     elif symmetry == "general":
         n_entries = n_rows * n_columns
     else:

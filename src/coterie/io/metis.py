@@ -45,7 +45,7 @@ def read_metis(source: Source, options: Options) -> Graph:
     team = options.team
     with source.blocks() as blocks:
         head = split_head(blocks)
-        form, n_edges = _format(head), head.count(1, "edges")
+        form, n_edges = _format(head), head.declared(1, "edges")
         parsed = parse_blocks(partial(_parse, form, options.binary), head.body, head.line, team)
     _check_lines(parsed, form)
     parts = [rows for rows, _ in parsed]
@@ -63,7 +63,7 @@ def read_metis(source: Source, options: Options) -> Graph:
     table = np.concatenate([rows.attributes for rows in parts])
     table = table.astype(np.result_type(table, np.int64))
     del parsed[:], parts[:], weights[:]
-    # The format is undirected, so an edge whose two listings differ only in weight takes their mean.
+    # METIS is undirected, so an edge whose two listings differ only in weight takes their mean.
     if entries.weights is not None and is_symmetric(entries.rows, entries.columns, None, team):
         options = options.declaring(directed=False)
     graph = from_entries(np.arange(1, form.n_nodes + 1), entries, options)
@@ -79,7 +79,7 @@ def read_metis(source: Source, options: Options) -> Graph:
 
 
 def _format(head: Head) -> _Format:
-    n_nodes = head.count(0, "nodes")
+    n_nodes = head.declared(0, "nodes")
     check_node_count(n_nodes)
     code = (head.sizes[2] if len(head.sizes) > 2 else "").zfill(3)
     if len(code) > 3 or code.strip("01") or len(head.sizes) > 4:
@@ -88,7 +88,7 @@ def _format(head: Head) -> _Format:
             "digits 0 or 1; if this is an edge list, pass format='edgelist' (--format edgelist)"
         )
     has_sizes, has_node_weights, has_weights = (digit == "1" for digit in code)
-    count = head.count(3, "weights that a node has") if len(head.sizes) > 3 else 1
+    count = head.declared(3, "weights that a node has") if len(head.sizes) > 3 else 1
     if count > MAX_NODE_WEIGHTS:
         raise InputError(f"{count:,} weights a node are more than the limit of {MAX_NODE_WEIGHTS}")
     weights = ["weight"] if count <= 1 else [f"weight_{i + 1}" for i in range(count)]
@@ -104,7 +104,8 @@ def _parse(form: _Format, binary: bool, block: bytes) -> tuple[_Rows, int]:
             words.lines[is_short.argmax()],
             "lacks a weight that the fmt code on the first line promises; correct one of them",
         )
-    neighbours, weights, attributes = None, None, np.empty((0, lead), np.int64)
+    neighbours = weights = None
+    attributes: NDArray[Any] = np.empty((0, lead), np.int64)
     if lead or form.has_weights:
         leading = offsets_of(words.counts)[:-1][~is_blank, None] + np.arange(lead)
         attributes = words.numbers(leading.ravel()).reshape(leading.shape)

@@ -62,14 +62,14 @@ def normalise(block: bytes, shape: Shape) -> Normalised:
 def _normalise(
     block: Bytes, shape: Shape, text: Bytes, lines: Indices
 ) -> tuple[int, int, int, int, int]:
-    """Return the fault, the bytes and rows written, the line, and its cells or else the comments."""
-    at = size = n_rows = line = n_comments = np.int64(0)
+    """Return the fault, the bytes and rows written, the line, and its cells or the comments."""
+    at = size = n_rows = line = n_comments = 0
     while at < block.size:
         row_start, row_line = size, line
         at = _skip_padding(block, at, shape.separator)
         is_marked = (block[at] == _HASH) | (block[at] == _PERCENT)
         is_comment = is_marked and block[at + 1 + (block[at + 1] == block[at])] <= _SPACE
-        cells = filled = np.int64(0)
+        cells = filled = 0
         while not is_comment:
             first = at
             if block[at] == _QUOTE:

@@ -25,13 +25,14 @@ FORMATS = {
     "parquet": Format("parquet", (".parquet", ".pq")),
     "metis": Format("metis", (".graph", ".metis", ".mgraph")),
     "mtx": Format("matrix_market", (".mtx", ".mm")),
+    "json": Format("node_link", (".json",)),
 }
 _BY_SUFFIX = {suffix: name for name, each in FORMATS.items() for suffix in each.suffixes}
 
 # These are not edge lists, though the lines of some would pass for edges.
 _UNREAD_SUFFIXES = (
     *(".gml", ".graphml", ".gexf", ".xml", ".net", ".paj", ".clq", ".dimacs", ".dot", ".gv"),
-    *(".adjlist", ".json", ".jsonl", ".xlsx", ".xls", ".ods", ".npz", ".npy", ".zip", ".tar"),
+    *(".adjlist", ".jsonl", ".xlsx", ".xls", ".ods", ".npz", ".npy", ".zip", ".tar"),
 )
 
 
@@ -56,8 +57,8 @@ def read(
     file a column can also be picked by its number, from 1.
 
     Args:
-        format: "edgelist", "parquet", "metis" or "mtx". By default the suffix decides, and an
-            unknown one means an edge list.
+        format: "edgelist", "parquet", "metis", "mtx" or "json". By default the suffix decides, and
+            an unknown one means an edge list.
         header: Whether an edge list's first row names its columns. By default, if it looks so.
         sep: The character between cells; a space stands for any run of spaces and tabs. By default,
             whichever of comma, semicolon, tab, bar and space fits the head of the file.

@@ -101,11 +101,13 @@ def _as_utf8(stream: IO[bytes], encoding: str) -> Iterator[bytes]:
 
 def _whole_rows(pieces: Iterator[bytes]) -> Iterator[bytes]:
     unfinished: list[bytes] = []
+    n_quotes = 0
     for piece in pieces:
-        if end := _end_of_last_row(piece, sum(part.count(b'"') for part in unfinished)):
+        if end := _end_of_last_row(piece, n_quotes):
             yield b"".join([*unfinished, memoryview(piece)[:end]])
-            unfinished = []
+            unfinished, n_quotes = [], 0
         unfinished.append(piece[end:])
+        n_quotes += unfinished[-1].count(b'"')
         if sum(map(len, unfinished)) > MAX_LINE_BYTES:
             raise InputError(f"has a line longer than the limit of {MAX_LINE_BYTES >> 20} MiB")
     if rest := b"".join(unfinished):

@@ -31,7 +31,7 @@ class Head(NamedTuple):
     line: int  # that line's number, from 1
     body: Iterator[bytes]
 
-    def count(self, position: int, meaning: str) -> int:
+    def declared(self, position: int, meaning: str) -> int:
         word = self.sizes[position] if position < len(self.sizes) else ""
         if not (word.isdecimal() and len(word) < 20):
             raise InputError(
@@ -111,7 +111,7 @@ def split_words(block: bytes) -> Words:
 def _split(
     block: Bytes, letters: Bytes, offsets: Indices, counts: Offsets, lines: Indices
 ) -> tuple[int, int, int]:
-    at = size = n_words = n_rows = line = np.int64(0)
+    at = size = n_words = n_rows = line = 0
     offsets[0] = 0
     while at < block.size:
         words_above = n_words
