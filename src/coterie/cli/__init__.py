@@ -48,8 +48,8 @@ def run(arguments: Sequence[str] | None = None) -> None:
 
 
 def main() -> None:
-    # Loading Numba makes a million objects and no garbage. Collecting less often, and not at all
-    # on the way out, saves a quarter of a small job's time.
+    # Loading Numba makes many objects and little garbage. Collecting less often, and not at all
+    # on the way out, saves a fifth of a small job's time.
     gc.set_threshold(200_000)
     try:
         run()
