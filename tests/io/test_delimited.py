@@ -82,6 +82,8 @@ def test_every_form_reads_as_the_clean_file(load, form, has_header, nodes):
         ("Our report\n\na\tb\nb\tc\n", "a>b b>c"),
         ("source,target\n\ufeffa,b\n", "\ufeffa>b"),
         ("a;b;1.125\nb;c;2.500\n", "a>b:1.125 b>c:2.5"),
+        ("a\t\tb\nlonger\tb\n", "a>b longer>b"),
+        ("{a} {b}\n{b} {c}\n", "{a}>{b} {b}>{c}"),
         ("a b # first\nb c\n", "a>b b>c"),
         ("#python,#rust\n#rust,%go\n# a,b\n#remark\n", "#python>#rust #rust>%go"),
         ("source,target,weight\n#a,#b,2\n#x,y,remark\nc,d,1\n", "#a>#b:2 c>d"),

@@ -11,6 +11,8 @@ from coterie.runtime.arrays import Indices, frozen
 ArrowArray = Any
 Bytes = NDArray[np.uint8]
 
+_FLOAT_TYPES = {"halffloat": "float16", "float": "float32", "double": "float64"}
+
 
 class Texts(NamedTuple):
     """An Arrow `string` array for kernels: text i is `data[offsets[i]:offsets[i + 1]]`."""
@@ -29,7 +31,7 @@ def texts_of(array: ArrowArray) -> Texts:
 
 def numbers_of(array: ArrowArray) -> NDArray[Any]:
     """An Arrow array of integers or floats. What stands in place of a null is undefined."""
-    dtype = np.dtype(array.type.to_pandas_dtype())  # despite its name, a NumPy type
+    dtype = np.dtype(_FLOAT_TYPES.get(str(array.type), str(array.type)))
     values = array.buffers()[1] or b""
     return np.frombuffer(values, dtype, len(array), array.offset * dtype.itemsize)
 

@@ -24,7 +24,7 @@ _END_NAMES = [
 ]
 _END_SUFFIXES = ["", "id", "node", "nodeid", "name"]
 _NODE_STEMS = ["node", "vertex", "id", "nodeid"]
-_ROW_NUMBER_NAMES = ["", "unnamed0", "index", "id", "edgeid"]
+_INDEX_NAMES = ["", "unnamed0", "index", "indexlevel0"]  # as pandas saves its index
 _TIMESTAMPS_FROM = 10**8
 
 
@@ -118,7 +118,7 @@ def _unused(layout: Layout, roles: Roles) -> list[str]:
         name
         for column, name in enumerate(layout.names)
         if layout.numeric[column] and column not in roles
-        if simplified(name) not in _ROW_NUMBER_NAMES
+        if simplified(name) not in (*_INDEX_NAMES, "id", "edgeid")
     ]
     if not names:
         return []
@@ -143,7 +143,7 @@ def _likely_ends(layout: Layout) -> list[int]:
         if name.endswith(first) and len(name) > 1 and name[:-1] + second in plain
     )
     ends = known_ends(layout.names) or next(twins, ())
-    numbers_rows = len(plain) > 2 and plain[0] in _ROW_NUMBER_NAMES[:3]
+    numbers_rows = len(plain) > 2 and plain[0] in _INDEX_NAMES
     if not ends and numbers_rows:
         return [*columns[1:], 0]
     return [*ends, *(column for column in columns if column not in ends)]

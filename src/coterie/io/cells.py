@@ -22,14 +22,17 @@ def parse_cells(
     text: Any, separator: str, width: int, columns: Sequence[int]
 ) -> list[ArrowArray] | None:
     """These columns of a block, as text, or `None` unless every line has `width` cells."""
-    if bytes(text[:3]) == codecs.BOM_UTF8:  # part of a name here, but Arrow would drop it
-        text = codecs.BOM_UTF8 + bytes(text)
+    # Arrow's threads may drop a buffer after Python has exited, so they get one of their own. They
+    # also drop a leading byte-order mark, so one goes ahead of any that is part of a name.
+    own = pa.BufferOutputStream()
+    own.write(codecs.BOM_UTF8)
+    own.write(text)
     names = [str(column) for column in range(width)]
     wanted = [names[column] for column in columns]
     try:
         table = csv.read_csv(
-            pa.BufferReader(pa.py_buffer(text)),
-            csv.ReadOptions(use_threads=False, block_size=len(text) + 1, column_names=names),
+            pa.BufferReader(own.getvalue()),
+            csv.ReadOptions(use_threads=False, block_size=len(text) + 8, column_names=names),
             csv.ParseOptions(
                 delimiter=separator, newlines_in_values=True, ignore_empty_lines=False
             ),

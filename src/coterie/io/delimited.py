@@ -177,7 +177,7 @@ def _attribute(dicts: ArrowArray, key: str) -> ArrowArray:
     """The value of `key` in each cell such as `{'weight': 2}`, or 1 where there is none."""
     import pyarrow.compute as pc
 
-    value = rf"^\{{(?:.*, )?'{re.escape(key)}': (?:np\.\w+\()?([^,)}}]*).*"
+    value = rf"^\{{(?:.*, ?)?[\x22']{re.escape(key)}[\x22']: ?(?:np\.\w+\()?([^,)}}]*).*"
     return pc.replace_substring_regex(
         pc.replace_substring_regex(dicts, value, r"\1"), r"^\{.*", "1"
     )

@@ -127,8 +127,10 @@ def _first_gap(lines: list[_Line]) -> int:
 def split(line: str, separator: str) -> Cells:
     """A line's cells, for sniffing only."""
     if separator == " ":
-        cells = re.findall(rf"{_QUOTED}\S*|(?<=\s)(?:# |\{{).*|[^ \t]+", line)
+        cells = re.findall(rf"{_QUOTED}\S*|(?<=\s)# .*|[^ \t]+", line)
         cells = [cell for cell in cells if not cell.startswith("# ")]
+        if len(cells) > 2 and cells[2].startswith("{"):  # NetworkX's attributes
+            cells[2:] = [" ".join(cells[2:])]
     elif '"' in line:
         mark = re.escape(separator)
         cells = re.findall(rf"( *(?:{_QUOTED})?[^{mark}]*){mark}", line + separator)
@@ -173,6 +175,8 @@ def _choose_separator(lines: list[str]) -> str:
     (width, share), (spaced_width, spaced_share) = widths[best], widths[" "]
     if best == "\t" and not any("" in row for row in tables[best]) and spaced_share > share:
         return " " if spaced_width == width or share < 0.5 else best  # tabs here, spaces there
+    if best == "\t" and spaced_share == 1 and any("" in row[1:2] for row in tables[best]):
+        return " "  # runs of tabs line the columns up
     if merit(best)[0]:
         return best
     if share < 0.5:
@@ -180,8 +184,7 @@ def _choose_separator(lines: list[str]) -> str:
     # Spaces also win if the mark is only ever inside or between numbers: `a b 0,5` or `1 2⇥5`.
     words = [word for row in tables[" "] for word in row if best == "\t" or best in word]
     is_numeric = spaced_share >= share and spaced_width > width and all(map(is_number, words))
-    is_aligned = best == "\t" and spaced_share == 1 and all("" in r[1:2] for r in tables[best][-1:])
-    return " " if is_numeric or is_aligned else best
+    return " " if is_numeric else best
 
 
 def _numeric_columns(rows: list[Cells], width: int) -> list[bool]:

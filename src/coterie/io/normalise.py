@@ -31,6 +31,15 @@ class Normalised(NamedTuple):
     n_comments: int
 
 
+class _Row(NamedTuple):
+    end: int  # where it ends in the block; negative if a quote is never closed
+    size: int  # where its copy ends
+    cells: int
+    filled: int  # how many cells there are up to the last that is not blank
+    breaks: int  # line breaks inside quotes
+    fits: bool  # whether its cells in numeric columns start as numbers do
+
+
 def normalise(block: bytes, shape: Shape) -> Normalised:
     """Drop blank rows, comments, padding and unwanted cells from a block that ends a line.
 
@@ -65,52 +74,58 @@ def _normalise(
     """Return the fault, the bytes and rows written, the line, and its cells or the comments."""
     at = size = n_rows = line = n_comments = 0
     while at < block.size:
-        row_start, row_line = size, line
         at = _skip_padding(block, at, shape.separator)
         is_marked = (block[at] == _HASH) | (block[at] == _PERCENT)
-        is_comment = is_marked and block[at + 1 + (block[at + 1] == block[at])] <= _SPACE
-        cells = filled = 0
-        while not is_comment:
-            first = at
-            if block[at] == _QUOTE:
-                at, breaks = _skip_quoted(block, at, shape.separator)
-                if at < 0:
-                    at, is_comment = first, is_marked
-                    if is_comment:
-                        break
-                    return _OPEN_QUOTE, size, n_rows, line, cells
-                line += breaks
-            last, at = _skip_cell(block, at, shape.separator, cells)
-            if is_marked and cells < shape.numeric.size and shape.numeric[cells]:
-                is_comment = last > first and not _PLUS <= block[first] <= _NINE
-            if cells < shape.kept:
-                for i in range(np.uint64(first), np.uint64(last)):
-                    text[np.uint64(size)] = block[i]
-                    size += 1
-                text[size] = _UNIT
-                size += 1
-            cells += 1
-            if last - first > 2 * (block[first] == _QUOTE):
-                filled = cells
-            at = _next_cell(block, at, shape.separator)
-            if at < 0:
-                at = ~at
-                break
-
-        if is_comment or (is_marked and not filled <= shape.numeric.size <= cells):
-            size = row_start
+        row = _copy_row(block, at, shape, text, size)
+        if is_marked and _is_comment(block, at, row, shape):
             n_comments += 1
-        elif not filled:
-            size = row_start
-        elif cells < shape.kept or filled > shape.width:
-            return _TOO_FEW if cells < shape.kept else _TOO_MANY, size, n_rows, row_line, filled
-        else:
-            text[size - 1] = _LF
-            lines[n_rows] = row_line
-            n_rows += 1
-        at = next_line(block, at)
-        line += 1
+        elif row.end < 0:
+            return _OPEN_QUOTE, size, n_rows, line + row.breaks, row.cells
+        elif row.filled:
+            if row.cells < shape.kept:
+                return _TOO_FEW, size, n_rows, line, row.filled
+            if row.filled > shape.width:
+                return _TOO_MANY, size, n_rows, line, row.filled
+            text[row.size - 1], lines[n_rows] = _LF, line
+            at, size, n_rows, line = row.end, row.size, n_rows + 1, line + row.breaks
+        at, line = next_line(block, at), line + 1
     return _FINE, size, n_rows, line, n_comments
+
+
+@inlined
+def _copy_row(block: Bytes, at: int, shape: Shape, text: Bytes, size: int) -> _Row:
+    """Copy the cells to keep to `text[size:]`. The caller decides whether they stay there."""
+    cells = filled = breaks = 0
+    fits = True
+    while at >= 0:
+        first = at
+        if block[at] == _QUOTE:
+            at, inside = _skip_quoted(block, at, shape.separator)
+            if at < 0:
+                return _Row(at, size, cells, filled, breaks, False)
+            breaks += inside
+        last, at = _skip_cell(block, at, shape.separator, cells)
+        if last > first and cells < shape.numeric.size and shape.numeric[cells]:
+            fits &= _PLUS <= block[first] <= _NINE
+        if cells < shape.kept:
+            for i in range(np.uint64(first), np.uint64(last)):
+                text[np.uint64(size)] = block[i]
+                size += 1
+            text[size] = _UNIT
+            size += 1
+        cells += 1
+        if last - first > 2 * (block[first] == _QUOTE):
+            filled = cells
+        at = _next_cell(block, at, shape.separator)
+    return _Row(~at, size, cells, filled, breaks, fits)
+
+
+@inlined
+def _is_comment(block: Bytes, at: int, row: _Row, shape: Shape) -> bool:
+    """Whether the line that has # or % at `at` is a comment, rather than the row it looks like."""
+    after_marks = at + 1 + (block[at + 1] == block[at])
+    is_row = row.fits and row.filled <= shape.numeric.size <= row.cells
+    return block[after_marks] <= _SPACE or not is_row
 
 
 @inlined

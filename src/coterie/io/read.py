@@ -32,7 +32,7 @@ _BY_SUFFIX = {suffix: name for name, each in FORMATS.items() for suffix in each.
 # These are not edge lists, though the lines of some would pass for edges.
 _UNREAD_SUFFIXES = (
     *(".gml", ".graphml", ".gexf", ".xml", ".net", ".paj", ".clq", ".dimacs", ".dot", ".gv"),
-    *(".adjlist", ".jsonl", ".xlsx", ".xls", ".ods", ".npz", ".npy", ".zip", ".tar"),
+    *(".adjlist", ".sif", ".jsonl", ".xlsx", ".xls", ".ods", ".npz", ".npy", ".zip", ".tar"),
 )
 
 
