@@ -1,0 +1,1 @@
+"""Methods that cut a graph into parts: by swaps, by eigenvectors, by levels, or exactly."""

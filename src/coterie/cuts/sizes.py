@@ -1,0 +1,37 @@
+"""The `sizes=` option: how many nodes each part is to hold."""
+
+from collections.abc import Iterable, Mapping, Set
+
+import numpy as np
+
+from coterie.runtime.arrays import Offsets
+from coterie.runtime.errors import InputError, check_count
+
+Sizes = Iterable[int] | None
+
+
+def check_sizes(sizes: Sizes, n_parts: int, total: int, unit: str = "nodes") -> Offsets:
+    """`sizes` as `n_parts` positive whole numbers that add up to the graph's `total` of `unit`.
+
+    `None` gives parts as nearly equal as can be, the larger ones first.
+
+    >>> check_sizes(None, 3, 11).tolist(), check_sizes((2, 9), 2, 11).tolist()
+    ([4, 4, 3], [2, 9])
+    """
+    if total < n_parts:
+        raise InputError(
+            f"{n_parts:,} parts need at least {n_parts:,} {unit}, but the graph has {total:,}"
+        )
+    if sizes is None:
+        return total // n_parts + (np.arange(n_parts) < total % n_parts)
+    is_scalar = not isinstance(sizes, Iterable) or getattr(sizes, "ndim", 1) == 0
+    if is_scalar or isinstance(sizes, str | bytes | Set | Mapping):
+        raise InputError(f"sizes must list a size for each of {n_parts:,} parts, not {sizes!r}")
+    counts = [check_count(f"sizes[{part}]", size) for part, size in enumerate(sizes)]
+    if len(counts) != n_parts:
+        raise InputError(f"sizes must list {n_parts:,} sizes, one a part, not {len(counts):,}")
+    if sum(counts) != total:
+        raise InputError(
+            f"sizes must add up to the graph's {total:,} {unit}, but add up to {sum(counts):,}"
+        )
+    return np.array(counts, np.int64)
