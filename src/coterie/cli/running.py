@@ -20,7 +20,9 @@ BAD_INPUT = 1
 def as_command(function: Callable[..., None]) -> Callable[..., None]:
     """`function` as Typer needs it. A parameter that is a dataclass stands for all its fields."""
     parameters = inspect.signature(function).parameters.values()
-    groups = {p.name: p.annotation for p in parameters if dataclasses.is_dataclass(p.annotation)}
+    groups: dict[str, Any] = {
+        p.name: p.annotation for p in parameters if dataclasses.is_dataclass(p.annotation)
+    }
     flat = [
         field.replace(kind=field.KEYWORD_ONLY)
         for p in parameters
