@@ -67,7 +67,7 @@ def number_texts(chunks: Sequence[ArrowArray], team: Team) -> tuple[NDArray[Any]
     ranks = np.empty(order.size, np.uint32)
     ranks[order] = np.arange(order.size, dtype=np.uint32)
     team.map(lambda _, piece: np.copyto(piece, ranks.take(piece)), pieces)
-    return np.fromiter(names.take(as_arrow(order)).to_pylist(), object, order.size), positions
+    return np.fromiter(_take(names, order, team).to_pylist(), object, order.size), positions
 
 
 def _hash_chunks(chunks: Sequence[ArrowArray], salt: int, team: Team) -> list[Integers]:
@@ -104,12 +104,19 @@ def _names(
     found, texts = zip(*team.map(new_texts, range(len(chunks))), strict=True)
     offered = np.concatenate(found)
     slots[offered] = np.arange(offered.size)
-    names = pa.concat_arrays(texts).take(as_arrow(slots))
+    names = _take(pa.concat_arrays(texts), slots, team)
 
     def matches(_: int, i: int) -> bool:
         return names.take(as_arrow(positions[i])).equals(chunks[i].cast("large_string"))
 
     return names if all(team.map(matches, range(len(chunks)))) else None
+
+
+def _take(texts: ArrowArray, rows: NDArray[Any], team: Team) -> ArrowArray:
+    import pyarrow as pa
+
+    parts = np.array_split(rows, team.size)
+    return pa.concat_arrays(team.map(lambda _, part: texts.take(as_arrow(part)), parts))
 
 
 def _sort(names: ArrowArray, team: Team) -> NDArray[Any]:
