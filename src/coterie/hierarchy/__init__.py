@@ -1,0 +1,1 @@
+"""Methods that give a whole tree of communities, by merging nodes or by removing edges."""

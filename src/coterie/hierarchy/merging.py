@@ -1,0 +1,266 @@
+"""Merging the best pair of adjacent clusters, again and again, under any of five rules.
+
+Three things keep hubs cheap. The cluster with fewer links is merged into the other, and a hash
+table finds the links that they have in common. A link is scored by its heavier end alone, in a
+tournament that survives that end's growth. And the lighter end's growth can only lower the score,
+so it is ignored until the link comes top.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from coterie.hierarchy.edges import EdgeList
+from coterie.hierarchy.tournaments import (
+    LINK,
+    RESTING,
+    VACANT,
+    Tournaments,
+    champion,
+    grow,
+    move,
+    put,
+    seated,
+    standing,
+)
+from coterie.runtime.arrays import Floats, Indices
+from coterie.runtime.kernels import inlined, kernel
+from coterie.runtime.progress import Report
+from coterie.runtime.seeds import scramble
+from coterie.runtime.threads import Team
+
+# A link's cost, where its ends have the masses a and b:
+MODULARITY = 0  # a·b − value, where the value is the sum over the link's edges
+PARIS = 1  # a·b / value, likewise
+SINGLE = 2  # the least value of its edges
+COMPLETE = 3  # the greatest
+AVERAGE = 4  # the mean
+
+_MAX_RATIO = 1e300  # an infinite cost would read as no link at all
+_LINKS_PER_CALL = 200_000
+
+
+class _State(NamedTuple):
+    rule: int
+    games: Tournaments
+    buckets: Indices  # the hash table of links by their ends
+    costs: Floats  # a tree of minima, whose second half holds each cluster's least cost
+
+
+def merge_along_edges(
+    edges: EdgeList, masses: Floats, rule: int, report: Report
+) -> tuple[Indices, Floats]:
+    """Merge until no link is left. The results are a node from each side, and the cost, of each."""
+    n, m = masses.size, edges.weights.size
+    links = np.zeros(m, LINK)
+    links["owner"], links["partner"], links["value"] = edges
+    counts = np.bincount(edges.sources, minlength=n) + np.bincount(edges.targets, minlength=n)
+    state = _State(
+        rule,
+        Tournaments.of(links, masses, counts),
+        np.full(1 << m.bit_length(), VACANT, np.uint32),
+        np.full(2 << n.bit_length(), np.inf),
+    )
+    Team(1).run(_enter_edges, m, 20 * m, state)
+
+    pairs, costs = np.empty((n, 2), np.uint32), np.empty(n)
+    done, used = 0, 2 * m
+    while state.costs[1] < np.inf:
+        report("merging", done, n - 1)
+        done, used = _merge_cheapest(state, done, used, pairs, costs)
+        if used > state.games.expiries.size:
+            state = state._replace(games=state.games.repacked())
+            used = int(state.games.clusters["room"].sum())
+    return pairs[:done], costs[:done]
+
+
+@kernel
+def _enter_edges(first: int, last: int, state: _State) -> None:
+    games = state.games
+    for number in range(first, last):
+        link = games.links[number]
+        link.n_edges = 1
+        link.owner_seat = _take_seat(games, games.clusters[link.owner], number)
+        link.partner_seat = _take_seat(games, games.clusters[link.partner], number)
+        _file(state, number)
+        _score(state, number)
+
+
+@kernel
+def _merge_cheapest(
+    state: _State, done: int, used: int, pairs: Indices, costs: Floats
+) -> tuple[int, int]:
+    """Add some merges to the `done`. Stop early if the space `used` would be more than there is."""
+    games, work = state.games, 0
+    while work < _LINKS_PER_CALL and state.costs[1] < np.inf:
+        work += 1
+        number = champion(games, games.clusters[_cheapest(state.costs)])
+        link = games.links[number]
+        if _line(state, link) != (link.intercept, link.slope):
+            _score(state, number)
+            continue
+
+        keeper, leaver = link.owner, link.partner
+        if games.clusters[keeper].taken < games.clusters[leaver].taken:
+            keeper, leaver = leaver, keeper
+        seats = games.clusters[keeper].taken + games.clusters[leaver].taken
+        if seats > games.clusters[keeper].room:
+            used += 2 * seats
+            if used > games.expiries.size:
+                break
+            move(games, games.clusters[keeper], used - 2 * seats, 2 * seats)
+        pairs[done, 0], pairs[done, 1], costs[done] = keeper, leaver, state.costs[1]
+        done += 1
+        work += games.clusters[leaver].taken
+        _absorb(state, keeper, leaver)
+    return done, used
+
+
+@inlined
+def _absorb(state: _State, keeper: int, leaver: int) -> None:
+    """Hand `leaver`'s mass and links to `keeper`, which has room for them."""
+    games = state.games
+    large, small = games.clusters[keeper], games.clusters[leaver]
+    grow(games, large, small.mass)
+    for seat in range(small.taken):
+        entrant = seated(games, small, seat)
+        if entrant == VACANT:
+            continue
+        owned, number = entrant < RESTING, entrant & ~RESTING
+        link = games.links[number]
+        _unfile(state, number)
+        other = link.partner if owned else link.owner
+        twin = _find(state, keeper, other)
+        if other == keeper or twin != VACANT:
+            _seat(state, other, link.partner_seat if owned else link.owner_seat, VACANT)
+            if twin != VACANT:
+                _combine(state.rule, games.links[twin], link)
+                _score(state, twin)
+        elif owned:
+            link.owner, link.owner_seat = keeper, _take_seat(games, large, number)
+            _file(state, number)
+            _score(state, number)
+        else:
+            link.partner, link.partner_seat = keeper, _take_seat(games, large, number)
+            _file(state, number)
+    small.room = 0
+    _set_cost(state.costs, leaver, np.inf)
+    _announce(state, keeper)
+
+
+@inlined
+def _combine(rule: int, link: Any, other: Any) -> None:
+    link.n_edges += other.n_edges
+    if rule == SINGLE:
+        link.value = min(link.value, other.value)
+    elif rule == COMPLETE:
+        link.value = max(link.value, other.value)
+    elif rule == AVERAGE:
+        link.value += (other.value - link.value) * (other.n_edges / link.n_edges)
+    else:
+        link.value += other.value
+
+
+@inlined
+def _line(state: _State, link: Any) -> tuple[float, float]:
+    """The intercept and slope that rank `link` among those of its owner, the cheapest highest."""
+    partner_mass = state.games.clusters[link.partner].mass
+    if state.rule == MODULARITY:
+        return link.value, partner_mass
+    if state.rule == PARIS:
+        return -min(partner_mass / link.value, _MAX_RATIO), 0.0
+    return -link.value, 0.0
+
+
+@kernel
+def _score(state: _State, number: int) -> None:
+    """Enter a link in the tournament of its heavier end, with its present line."""
+    link, clusters = state.games.links[number], state.games.clusters
+    if clusters[link.partner].mass > clusters[link.owner].mass:
+        _seat(state, link.owner, link.owner_seat, number | RESTING)
+        link.owner, link.partner = link.partner, link.owner
+        link.owner_seat, link.partner_seat = link.partner_seat, link.owner_seat
+    link.intercept, link.slope = _line(state, link)
+    _seat(state, link.owner, link.owner_seat, number)
+
+
+@inlined
+def _take_seat(games: Tournaments, cluster: Any, number: int) -> int:
+    seat = cluster.taken
+    cluster.taken += 1
+    games.places[2 * cluster.start + cluster.room + seat] = number | RESTING
+    return seat
+
+
+@inlined
+def _seat(state: _State, cluster: int, seat: int, entrant: int) -> None:
+    if put(state.games, state.games.clusters[cluster], seat, entrant):
+        _announce(state, cluster)
+
+
+@inlined
+def _announce(state: _State, cluster: int) -> None:
+    """Post the cost of `cluster`'s best link."""
+    record, cost = state.games.clusters[cluster], np.inf
+    number = champion(state.games, record)
+    if number < RESTING:
+        cost = -standing(state.games.links[number], record)
+        if state.rule == PARIS:
+            cost *= record.mass
+    _set_cost(state.costs, cluster, cost)
+
+
+@inlined
+def _set_cost(costs: Floats, cluster: int, cost: float) -> None:
+    place = costs.size // 2 + cluster
+    while place and costs[place] != cost:
+        costs[place] = cost
+        cost = min(cost, costs[place ^ 1])
+        place >>= 1
+
+
+@inlined
+def _cheapest(costs: Floats) -> int:
+    """The first cluster of least cost."""
+    place = 1
+    while 2 * place < costs.size:
+        place = 2 * place + (costs[2 * place] != costs[1])
+    return place - costs.size // 2
+
+
+@inlined
+def _bucket(state: _State, one: int, other: int) -> int:
+    key = np.uint64(min(one, other)) << np.uint64(32) | np.uint64(max(one, other))
+    return scramble(key) & np.uint64(state.buckets.size - 1)  # type: ignore[return-value]
+
+
+@inlined
+def _find(state: _State, one: int, other: int) -> int:
+    """The link between two clusters, or `VACANT`."""
+    number = state.buckets[_bucket(state, one, other)]
+    while number != VACANT:
+        link = state.games.links[number]
+        if (link.owner, link.partner) == (one, other) or (link.owner, link.partner) == (other, one):
+            break
+        number = link.next
+    return number
+
+
+@inlined
+def _file(state: _State, number: int) -> None:
+    link = state.games.links[number]
+    bucket = _bucket(state, link.owner, link.partner)
+    link.next, state.buckets[bucket] = state.buckets[bucket], number
+
+
+@inlined
+def _unfile(state: _State, number: int) -> None:
+    links = state.games.links
+    bucket = _bucket(state, links[number].owner, links[number].partner)
+    before = state.buckets[bucket]
+    if before == number:
+        state.buckets[bucket] = links[number].next
+        return
+    while links[before].next != number:
+        before = links[before].next
+    links[before].next = links[number].next

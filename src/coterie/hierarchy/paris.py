@@ -1,0 +1,35 @@
+"""Paris: hierarchical clustering by node pair sampling."""
+
+import math
+
+import numpy as np
+
+from coterie.graph.convert import GraphLike, as_graph
+from coterie.graph.graph import undirected_for
+from coterie.hierarchy.edges import EdgeList
+from coterie.hierarchy.merging import PARIS, merge_along_edges
+from coterie.results.dendrogram import Dendrogram, dendrogram_of
+from coterie.runtime.progress import Progress, reporting
+
+
+def paris(graph: GraphLike, *, progress: Progress = None) -> Dendrogram:
+    """The tree made by always merging the adjacent pair of least d_a·d_b / (2m·m_ab).
+
+    Here m_ab is the weight between the two clusters, and d their degrees. That distance is the
+    height, and its inverse is the resolution below which the merge raises modularity.
+
+    >>> import coterie as ct
+    >>> ct.paris([(1, 2), (2, 3), (3, 1), (3, 4), (4, 5), (5, 6), (6, 4)]).cut(2).communities
+    [{1, 2, 3}, {4, 5, 6}]
+
+    Bonald, Charpentier, Galland and Hollocou, "Hierarchical graph clustering using node pair
+    sampling" (2018).
+    """
+    graph = as_graph(graph)
+    edges = EdgeList.of(undirected_for("paris", graph).links)
+    volume, exponent = math.frexp(2 * graph.total_weight)  # a power of two scales without rounding
+    weights = np.ldexp(edges.weights, -exponent).clip(min=np.finfo(float).smallest_subnormal)
+    masses = np.ldexp(graph.degrees, -exponent)
+    with reporting(progress) as report:
+        pairs, costs = merge_along_edges(edges._replace(weights=weights), masses, PARIS, report)
+    return dendrogram_of(graph, pairs, costs / volume)
