@@ -1,0 +1,203 @@
+"""Biconnected blocks, in a graph that loses edges.
+
+A shortest path crosses each block by a shortest path of that block. So an edge's betweenness can be
+found in its block alone, if each member counts for all the nodes that reach the block through it.
+That count is the member's mass.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from coterie.graph.adjacency import Adjacency
+from coterie.graph.groups import UNSET
+from coterie.hierarchy.edges import edge_numbers
+from coterie.runtime.arrays import Floats, Indices, Offsets
+from coterie.runtime.kernels import inlined, kernel
+
+
+class Network(NamedTuple):
+    """Rows that can shrink: a node's entries run from its start to its stop."""
+
+    starts: Offsets
+    stops: Offsets
+    neighbours: Indices
+    edges: Indices  # each entry's place in the `EdgeList`
+
+    @staticmethod
+    def of(links: Adjacency) -> "Network":
+        starts, stops = links.offsets[:-1].copy(), links.offsets[1:].copy()
+        return Network(starts, stops, links.neighbours.copy(), edge_numbers(links))
+
+
+class Blocks(NamedTuple):
+    """What `find_blocks` found. A block's last member is its head, the one nearest the root."""
+
+    offsets: Offsets  # where each block starts in `members`
+    members: Indices
+    masses: Floats
+    places: Indices  # each node's place in `members`, in the one block that it does not head
+    reached: Indices  # the nodes in the order of the search
+
+    @staticmethod
+    def for_nodes(n: int) -> "Blocks":
+        places, reached = np.empty((2, n), np.uint32)
+        members = np.empty(2 * n, np.uint32)
+        return Blocks(np.zeros(n + 1, np.int64), members, np.empty(2 * n), places, reached)
+
+
+class Descent(NamedTuple):
+    """Scratch space for the depth-first search. Between searches, all ranks are `UNSET`."""
+
+    ranks: Indices
+    lows: Indices  # the least rank that one edge out of a node's subtree reaches
+    hanging: Indices  # the node itself, and those that it cuts off from the root
+    path: Indices
+    unplaced: Indices
+    cursors: Offsets
+
+    @staticmethod
+    def for_nodes(n: int) -> "Descent":
+        ranks, lows, hanging, path, unplaced = np.full((5, n), UNSET, np.uint32)
+        return Descent(ranks, lows, hanging, path, unplaced, np.empty(n, np.int64))
+
+
+class Piece(NamedTuple):
+    """Some blocks as a graph of their own, with a copy of a shared node in each."""
+
+    offsets: Offsets
+    neighbours: Indices
+    edges: Indices
+    masses: Floats
+
+    @staticmethod
+    def for_graph(links: Adjacency) -> "Piece":
+        neighbours, edges = np.empty((2, links.neighbours.size + 1), np.uint32)
+        copies = 2 * links.n_nodes
+        return Piece(np.zeros(copies + 1, np.int64), neighbours, edges, np.empty(copies))
+
+
+@inlined
+def live_row(network: Network, node: int) -> range:
+    return range(np.uint64(network.starts[node]), np.uint64(network.stops[node]))
+
+
+@inlined
+def piece_row(piece: Piece, node: int) -> range:
+    return range(np.uint64(piece.offsets[node]), np.uint64(piece.offsets[node + 1]))
+
+
+@kernel
+def remove_edge(network: Network, one: int, other: int) -> None:
+    for node, neighbour in ((one, other), (other, one)):
+        entry = network.starts[node]
+        while network.neighbours[entry] != neighbour:
+            entry += 1
+        network.stops[node] -= 1
+        network.neighbours[entry] = network.neighbours[network.stops[node]]
+        network.edges[entry] = network.edges[network.stops[node]]
+
+
+@kernel
+def find_blocks(
+    network: Network, first: int, last: int, descent: Descent, blocks: Blocks
+) -> tuple[int, int]:
+    """Divide the components of the nodes `first` to `last`, and count their nodes and blocks.
+
+    Hopcroft and Tarjan, "Efficient algorithms for graph manipulation" (1973).
+    """
+    n_reached = n_blocks = 0
+    for root in range(first, last):
+        if descent.ranks[root] == UNSET:
+            earlier = n_blocks
+            n_reached, n_blocks = _descend(network, root, descent, blocks, n_reached, n_blocks)
+            for block in range(earlier, n_blocks):
+                blocks.masses[blocks.offsets[block + 1] - 1] += descent.hanging[root]
+    for rank in range(n_reached):
+        descent.ranks[blocks.reached[rank]] = UNSET
+    return n_reached, n_blocks
+
+
+@inlined
+def _descend(
+    network: Network, root: int, descent: Descent, blocks: Blocks, n_reached: int, n_blocks: int
+) -> tuple[int, int]:
+    ranks, lows, path = descent.ranks, descent.lows, descent.path
+    depth = n_unplaced = 0
+    path[0], blocks.places[root] = root, UNSET
+    while True:
+        node = path[depth]
+        if ranks[node] == UNSET:
+            ranks[node] = lows[node] = n_reached
+            descent.hanging[node], descent.cursors[node] = 1, network.starts[node]
+            blocks.reached[n_reached] = descent.unplaced[n_unplaced] = node
+            n_reached, n_unplaced = n_reached + 1, n_unplaced + 1
+
+        entry, stop, low = descent.cursors[node], network.stops[node], lows[node]
+        while entry < stop:
+            rank = ranks[network.neighbours[np.uint64(entry)]]
+            if rank == UNSET:
+                break
+            low = min(low, rank)
+            entry += 1
+        descent.cursors[node], lows[node] = entry + 1, low
+        if entry < stop:
+            depth += 1
+            path[depth] = network.neighbours[entry]
+            continue
+        if depth == 0:
+            return n_reached, n_blocks
+
+        depth -= 1
+        parent = path[depth]
+        lows[parent] = min(lows[parent], low)
+        if low >= ranks[parent]:
+            n_unplaced = _close_block(descent, blocks, n_blocks, n_unplaced, node, parent)
+            n_blocks += 1
+
+
+@inlined
+def _close_block(
+    descent: Descent, blocks: Blocks, block: int, n_unplaced: int, child: int, head: int
+) -> int:
+    """Make a block of `head` and the unplaced nodes from `child` on, and count those left."""
+    place, member, below = blocks.offsets[block], head, 0
+    while member != child:
+        n_unplaced -= 1
+        member = descent.unplaced[n_unplaced]
+        blocks.members[place], blocks.masses[place] = member, descent.hanging[member]
+        blocks.places[member] = place
+        below += descent.hanging[member]
+        place += 1
+    # The head's mass lacks the size of the component, which is not yet known.
+    blocks.members[place], blocks.masses[place] = head, -float(below)
+    blocks.offsets[block + 1] = place + 1
+    descent.hanging[head] += below
+    return n_unplaced
+
+
+@kernel
+def cut_out(network: Network, blocks: Blocks, first: int, last: int, piece: Piece) -> int:
+    """Copy the blocks `first` to `last` into `piece`, and return its number of nodes."""
+    base, filled = blocks.offsets[first], 0
+    for block in range(first, last):
+        start, head = blocks.offsets[block], blocks.offsets[block + 1] - 1
+        head_node = blocks.members[head]
+        for place in range(start, head):
+            for entry in live_row(network, blocks.members[place]):
+                neighbour = network.neighbours[entry]
+                other = head if neighbour == head_node else blocks.places[neighbour]
+                piece.neighbours[np.uint64(filled)] = other - base
+                piece.edges[np.uint64(filled)] = network.edges[entry]
+                filled += (start <= other) & (other <= head)
+            piece.offsets[place - base + 1] = filled
+        # A hub may head many blocks, so its own row is too long to read for each.
+        for member in range(start - base, head - base):
+            for entry in piece_row(piece, member):
+                if piece.neighbours[entry] == head - base:
+                    piece.neighbours[filled], piece.edges[filled] = member, piece.edges[entry]
+                    filled += 1
+        piece.offsets[head - base + 1] = filled
+    for place in range(base, blocks.offsets[last]):
+        piece.masses[place - base] = blocks.masses[place]
+    return blocks.offsets[last] - base

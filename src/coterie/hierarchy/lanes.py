@@ -1,0 +1,119 @@
+"""Arithmetic on a row of `WIDTH` floats at once, for searching from that many sources together.
+
+Numba vectorises only loops, and has no masked form. These intrinsics give kernels LLVM's own
+vectors, which it lowers to whatever the processor has. No operation is reordered or fused, so the
+results are those of plain floats.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.extending import intrinsic, models, register_model
+
+from coterie.runtime.arrays import Floats
+
+WIDTH = 32
+Mask = np.uint32  # a bit for each lane
+
+_CACHE_LINE = 64
+_VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
+_INDEX = ir.IntType(32)
+
+_operation: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
+
+
+def new_rows(count: int) -> Floats:
+    """Uninitialised rows that start on cache lines."""
+    spare = np.empty(count * WIDTH + _CACHE_LINE // 8)
+    start = -spare.ctypes.data % _CACHE_LINE // 8
+    return spare[start : start + count * WIDTH].reshape(count, WIDTH)
+
+
+class _Lanes(numba.types.Type):  # type: ignore[misc]
+    pass
+
+
+_LANES = _Lanes("Lanes")
+register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    rows = context.make_array(signature.args[0])(context, builder, arguments[0])
+    start = builder.mul(arguments[1], arguments[1].type(WIDTH))
+    return builder.bitcast(builder.gep(rows.data, [start]), _VECTOR.as_pointer())
+
+
+def _shuffle(builder: Any, vector: Any, lanes: list[int]) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.VectorType(_INDEX, len(lanes))(lanes))
+
+
+@_operation
+def load(typing: Any, rows: Any, index: Any) -> Any:
+    """`rows[index]`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, signature, arguments), align=8)
+
+    return _LANES(rows, numba.intp), generate
+
+
+@_operation
+def store(typing: Any, rows: Any, index: Any, values: Any) -> Any:
+    """`rows[index] = values`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.store(arguments[2], _address(context, builder, signature, arguments), align=8)
+
+    return numba.void(rows, numba.intp, _LANES), generate
+
+
+@_operation
+def spread(typing: Any, value: Any) -> Any:
+    """One float in every lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first = builder.insert_element(_VECTOR(None), arguments[0], _INDEX(0))
+        return _shuffle(builder, first, [0] * WIDTH)
+
+    return _LANES(numba.float64), generate
+
+
+@_operation
+def only(typing: Any, mask: Any, values: Any) -> Any:
+    """`values` in the lanes of `mask`, and 0 in the others."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        chosen = builder.bitcast(arguments[0], ir.VectorType(ir.IntType(1), WIDTH))
+        return builder.select(chosen, arguments[1], _VECTOR(None))
+
+    return _LANES(numba.from_dtype(np.dtype(Mask)), _LANES), generate
+
+
+@_operation
+def total(typing: Any, values: Any) -> Any:
+    """The sum of the lanes, by adding one half to the other until one is left."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        (vector,) = arguments
+        while half := vector.type.count // 2:
+            halves = (_shuffle(builder, vector, list(range(at, at + half))) for at in (0, half))
+            vector = builder.fadd(*halves)
+        return builder.extract_element(vector, _INDEX(0))
+
+    return numba.float64(_LANES), generate
+
+
+def _lane_by_lane(instruction: str) -> Callable[..., Any]:
+    def operation(typing: Any, left: Any, right: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return getattr(builder, instruction)(*arguments)
+
+        return _LANES(_LANES, _LANES), generate
+
+    return _operation(operation)
+
+
+plus, times, over = map(_lane_by_lane, ("fadd", "fmul", "fdiv"))
