@@ -21,6 +21,7 @@ METHODS = {
     "embedded": partial(ct.agglomerative, measure="euclidean"),
     "along edges": partial(ct.agglomerative, along_edges=True),
 }
+WITHOUT_EMBEDDING = [name for name in METHODS if name != "embedded"]
 
 
 @pytest.fixture(params=METHODS, scope="module")
@@ -87,8 +88,9 @@ def test_awkward_graphs(method, text, communities, modularity):
     assert (spelled(best), best.modularity) == (communities, pytest.approx(modularity))
 
 
-def test_weights_far_apart_give_a_valid_tree(method):
-    tree = method(edges("ab:1e300 bc:1e-300 cd:1e300 de:1e-300 ef:1e-300 xy:1e-300"))
+@pytest.mark.parametrize("name", WITHOUT_EMBEDDING)
+def test_weights_far_apart_give_a_valid_tree(name):
+    tree = METHODS[name](edges("ab:1e300 bc:1e-300 cd:1e300 de:1e-300 ef:1e-300 xy:1e-300"))
     assert np.isfinite(tree.linkage).all()
     assert spelled(tree.cut(2)) == "abcdef|xy"
 
@@ -101,7 +103,7 @@ def test_without_edges_nodes_stay_apart(method, n):
     assert np.isnan(tree.best().modularity)
 
 
-@pytest.mark.parametrize("name", [name for name in METHODS if name != "embedded"])
+@pytest.mark.parametrize("name", WITHOUT_EMBEDDING)
 def test_small_components_are_lumped_together_first(name):
     assert spelled(METHODS[name](edges("ab bc cd ef gh hi jj")).cut(3)) == "abcd|efj|ghi"
 

@@ -61,7 +61,7 @@ def _telling_axes(graph: Graph, points: Floats) -> int:
     labels, count = components(graph.links, Team(1))
     volumes = np.bincount(labels, shares, count).clip(min=np.finfo(float).tiny)
     eigenvalues = []
-    for axis in points.T:
+    for axis in points.T / np.abs(points).max():
         centred = axis - (np.bincount(labels, shares * axis, count) / volumes)[labels]
         stretches = (axis[edges.sources] - axis[edges.targets]) ** 2
         if spread := (shares * centred**2).sum():
