@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from coterie.graph.entries import Entries
 from coterie.runtime.arrays import offsets_of
 from coterie.runtime.errors import InputError
 from coterie.runtime.threads import Team
@@ -69,6 +70,16 @@ def joined(parts: Sequence[NDArray[Any]], team: Team) -> NDArray[Any]:
     whole = np.empty(starts[-1], parts[0].dtype)
     team.map(lambda _, i: np.copyto(whole[starts[i] : starts[i + 1]], parts[i]), range(len(parts)))
     return whole
+
+
+def joined_entries(parts: Sequence[Entries], team: Team) -> Entries:
+    """The parts end to end. Where only some have weights, the others' edges weigh 1."""
+    parts = parts or [Entries(np.empty(0, np.uint32), np.empty(0, np.uint32), None)]
+    rows, columns = joined([p.rows for p in parts], team), joined([p.columns for p in parts], team)
+    if all(part.weights is None for part in parts):
+        return Entries(rows, columns, None)
+    weights = [np.ones(part.rows.size) if part.weights is None else part.weights for part in parts]
+    return Entries(rows, columns, joined(weights, team))
 
 
 def check_text(block: bytes) -> None:

@@ -14,7 +14,7 @@ from coterie.runtime.threads import Team
 
 
 class Format(NamedTuple):
-    """A reader is `read_<module>(source, options)` in `coterie.io.<module>`, loaded when used."""
+    """A reader is `read_<module>(source, options)` in `formats/<module>.py`, loaded when used."""
 
     module: str
     suffixes: tuple[str, ...]
@@ -25,13 +25,14 @@ FORMATS = {
     "parquet": Format("parquet", (".parquet", ".pq")),
     "metis": Format("metis", (".graph", ".metis", ".mgraph")),
     "mtx": Format("matrix_market", (".mtx", ".mm")),
+    "dimacs": Format("dimacs", (".clq", ".col", ".dimacs")),
     "json": Format("node_link", (".json",)),
 }
 _BY_SUFFIX = {suffix: name for name, each in FORMATS.items() for suffix in each.suffixes}
 
 # These are not edge lists, though the lines of some would pass for edges.
 _UNREAD_SUFFIXES = (
-    *(".gml", ".graphml", ".gexf", ".xml", ".net", ".paj", ".clq", ".dimacs", ".dot", ".gv"),
+    *(".gml", ".graphml", ".gexf", ".xml", ".net", ".paj", ".dot", ".gv"),
     *(".adjlist", ".sif", ".jsonl", ".xlsx", ".xls", ".ods", ".npz", ".npy", ".zip", ".tar"),
 )
 
@@ -81,8 +82,8 @@ def read(
     file = Source(Path(os.path.expanduser(path)), header, sep, encoding or "utf-8")  # noqa: PTH111
     try:
         module = FORMATS[_format_name(format, file)].module
-        reader = getattr(importlib.import_module(f"coterie.io.{module}"), f"read_{module}")
-        return reader(file, options)
+        readers = importlib.import_module(f"coterie.io.formats.{module}")
+        return getattr(readers, f"read_{module}")(file, options)
     except InputError as error:
         raise InputError(f"{file.name}: {error}") from error.__cause__
 

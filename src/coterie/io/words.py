@@ -1,4 +1,4 @@
-"""Lines of numbers between spaces, as METIS and Matrix Market files hold."""
+"""Lines of numbers between spaces, as METIS, Matrix Market, DIMACS and Pajek files hold."""
 
 import re
 from collections.abc import Iterator
@@ -9,18 +9,19 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from coterie.graph.arrow import ArrowArray, Bytes, as_arrow
+from coterie.graph.arrow import ArrowArray, Bytes, as_arrow, texts_of
+from coterie.graph.entries import Entries
 from coterie.graph.text_ids import as_integers
 from coterie.graph.validate import first_invalid, weight_problem
 from coterie.io.blocks import LineError, checked_head
 from coterie.io.cells import parse_numbers
 from coterie.io.normalise import is_break, next_line
-from coterie.runtime.arrays import Floats, Indices, Offsets
+from coterie.runtime.arrays import Flags, Floats, Indices, Offsets, offsets_of
 from coterie.runtime.errors import InputError
 from coterie.runtime.kernels import kernel
 
 _SPACE, _PERCENT = b" %"
-_FIRST_ROW = re.compile(rb"(?:^|(?<=[\r\n]))[ \t]*([^\s%][^\r\n]*)(?:\r\n|\r|\n)")
+_FIRST_ROW = rb"(?:^|(?<=[\r\n]))[ \t]*([^\s%%%b][^\r\n]*)(?:\r\n|\r|\n)"
 
 
 class Head(NamedTuple):
@@ -42,9 +43,11 @@ class Head(NamedTuple):
         return int(word)
 
 
-def split_head(blocks: Iterator[bytes]) -> Head:
-    head = checked_head(blocks, _FIRST_ROW.search)
-    if (row := _FIRST_ROW.search(head)) is None:
+def split_head(blocks: Iterator[bytes], comment: bytes = b"") -> Head:
+    """Comments start with %, or with the letter `comment`."""
+    first_row = re.compile(_FIRST_ROW % comment).search
+    head = checked_head(blocks, first_row)
+    if (row := first_row(head)) is None:
         raise InputError("has no line that gives the graph's size; check that the file is whole")
     sizes = row[1].decode().partition("%")[0].split()
     line = len(head[: row.end()].splitlines())
@@ -59,6 +62,17 @@ class Words(NamedTuple):
     lines: Indices
     n_lines: int
 
+    def rows(self) -> tuple[Offsets, Offsets]:
+        """For each row that is not blank, the position of its first word, and how many it has."""
+        counts = self.counts[self.counts > 0]
+        return offsets_of(counts)[:-1], counts
+
+    def initials(self, positions: Offsets) -> tuple[Bytes, Indices]:
+        """The first byte and the length of the words at `positions`."""
+        offsets, letters = texts_of(self.texts)
+        starts = offsets[positions]
+        return letters[starts], offsets[positions + 1] - starts
+
     def picked(self, positions: NDArray[Any] | None) -> ArrowArray:
         return self.texts if positions is None else self.texts.take(as_arrow(positions))
 
@@ -67,6 +81,11 @@ class Words(NamedTuple):
         position = index if positions is None else int(positions[index])
         line = self.lines[self.counts.cumsum().searchsorted(position, "right")]
         return LineError(line, problem.replace("{}", repr(self.texts[position].as_py()[:40])))
+
+    def require(self, is_fine: Flags, positions: NDArray[Any] | None, problem: str) -> None:
+        """Raise the `fault` of the first of `positions` that is not fine."""
+        if not is_fine.all():
+            raise self.fault(positions, int(is_fine.argmin()), problem)
 
     def numbers(self, positions: NDArray[Any] | None = None) -> NDArray[Any]:
         """The words at `positions`, by default all, as integers if they are, and else floats."""
@@ -82,9 +101,8 @@ class Words(NamedTuple):
         """The words at `positions`, which number nodes from 1 to `count`, as positions from 0."""
         values = self.numbers(positions)
         is_node = (values >= 1) & (values <= count) & (values == values.round())
-        if not is_node.all():
-            problem = f"names node {{}}, but nodes are numbered from 1 to {count}; correct it"
-            raise self.fault(positions, int(is_node.argmin()), problem)
+        problem = f"names node {{}}, but nodes are numbered from 1 to {count}; correct it"
+        self.require(is_node, positions, problem)
         return (values - 1).astype(np.uint32)
 
     def weights(self, positions: NDArray[Any]) -> Floats:
@@ -93,6 +111,14 @@ class Words(NamedTuple):
         if (first := first_invalid(values)) is not None:
             raise self.fault(positions, first, weight_problem(values[first]))
         return values
+
+    def edges(self, positions: Offsets, has_weight: Flags, count: int) -> Entries:
+        """The edges `SOURCE TARGET [WEIGHT]` that start at `positions`, among `count` nodes."""
+        weights = None
+        if has_weight.any():
+            weights = np.ones(positions.size)
+            weights[has_weight] = self.weights(positions[has_weight] + 2)
+        return Entries(self.nodes(positions, count), self.nodes(positions + 1, count), weights)
 
 
 def split_words(block: bytes) -> Words:

@@ -6,8 +6,8 @@ from typing import Any
 from coterie.graph.graph import Graph
 from coterie.io.destination import Destination, output_format, whole_file
 from coterie.io.edge_table import edge_table
+from coterie.io.formats.node_link import write_node_link
 from coterie.io.layout import header_for, partition_header, partition_table
-from coterie.io.node_link import write_node_link
 from coterie.io.table_writers import write_delimited, write_json, write_parquet
 from coterie.results.partition import Partition
 from coterie.runtime.errors import InputError

@@ -20,7 +20,7 @@ from coterie.graph.text_ids import as_integers, as_texts
 from coterie.io.blocks import LineError, checked_head, joined, parse_blocks
 from coterie.io.cells import Lines, Marks, check_marks, parse_cells, parse_normalised, parse_weights
 from coterie.io.dialect import Dialect, is_number, recurs, sniff
-from coterie.io.grid import find_grid, read_grid
+from coterie.io.formats.grid import find_grid, read_grid
 from coterie.io.normalise import Shape, normalise
 from coterie.io.source import Source
 from coterie.runtime.arrays import Flags, Floats, Indices

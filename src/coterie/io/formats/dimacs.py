@@ -1,0 +1,83 @@
+"""DIMACS clique and colouring files: a line `p edge NODES EDGES`, and then `e U V` for each edge.
+
+Reference: Clique and Coloring Problems Graph Format, Second DIMACS Challenge, 1993.
+"""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coterie.graph.entries import Entries
+from coterie.graph.graph import Graph
+from coterie.graph.options import Options
+from coterie.graph.validate import check_declared_nodes
+from coterie.io.blocks import joined_entries, parse_blocks
+from coterie.io.source import Source
+from coterie.io.words import split_head, split_words
+from coterie.runtime.arrays import Indices, frozen
+from coterie.runtime.errors import InputError
+
+_EDGE, _NODE, _COMMENT = b"enc"
+_KINDS = list(b"encdvx")  # the last three tell how a graph was generated
+
+
+class _Lines(NamedTuple):
+    edges: Entries
+    valued: Indices  # the nodes that have an `n` line
+    values: NDArray[Any]
+
+
+def read_dimacs(source: Source, options: Options) -> Graph:
+    """The graph on the nodes 1 to n. The values of `n` lines go in `node_data` as `weight`."""
+    options.refuse_columns("a DIMACS file")
+    with source.blocks() as blocks:
+        head = split_head(blocks, comment=b"c")
+        if head.sizes[:1] != ["p"] or head.sizes[1:2] not in (
+            ["edge"],
+            ["edges"],
+            ["col"],
+            ["clq"],
+        ):
+            raise InputError(
+                f"line {head.line} should be 'p edge NODES EDGES'; if this is an edge list, pass "
+                "format='edgelist' (--format edgelist)"
+            )
+        n_nodes, n_edges = head.declared(2, "nodes"), head.declared(3, "edges")
+        check_declared_nodes(n_nodes, n_edges)
+        parse = partial(_parse, n_nodes, options.binary)
+        parts = [part for part, _ in parse_blocks(parse, head.body, head.line, options.team)]
+    entries = joined_entries([part.edges for part in parts], options.team)
+    # The published instances disagree on whether an edge is listed, or counted, in each direction.
+    if entries.rows.size not in (n_edges, 2 * n_edges, n_edges / 2):
+        raise InputError(
+            f"line {head.line} declares {n_edges:,} edges, but the file lists "
+            f"{entries.rows.size:,}; correct that number, or check that the file is whole"
+        )
+    node_data = {}
+    if (valued := np.concatenate([part.valued for part in parts])).size:
+        values = np.concatenate([part.values for part in parts])
+        weights = np.ones(n_nodes, np.result_type(values, np.int64))
+        weights[valued] = values
+        node_data["weight"] = frozen(weights)
+    nodes = np.arange(1, n_nodes + 1)
+    return entries.build(nodes, options, node_data=node_data, notes=["DIMACS graph"])
+
+
+def _parse(n_nodes: int, binary: bool, block: bytes) -> tuple[_Lines, int]:
+    words = split_words(block)
+    firsts, counts = words.rows()
+    kinds, lengths = words.initials(firsts)
+    is_known = (np.isin(kinds, _KINDS, kind="table") & (lengths == 1)) | (kinds == _COMMENT)
+    words.require(is_known, firsts, "starts with {}, not with c, e or n; correct it")
+    is_edge, is_node = kinds == _EDGE, kinds == _NODE
+    is_whole = ~(is_edge | is_node) | (counts == 3) | (is_edge & (counts == 4))
+    words.require(is_whole, firsts, "should be 'e U V', 'e U V WEIGHT' or 'n NODE VALUE'")
+    edges, valued = firsts[is_edge], firsts[is_node]
+    lines = _Lines(
+        words.edges(edges + 1, (counts[is_edge] == 4) & (not binary), n_nodes),
+        words.nodes(valued + 1, n_nodes),
+        words.numbers(valued + 2),
+    )
+    return lines, words.n_lines
