@@ -1,5 +1,6 @@
 """Random graphs, with their true communities where they have any."""
 
+from coterie.generators.benchmark import lfr
 from coterie.generators.planted import planted_partition
 
-__all__ = ["planted_partition"]
+__all__ = ["lfr", "planted_partition"]
