@@ -28,21 +28,42 @@ def as_labels(partition: PartitionLike, nodes: NDArray[Any]) -> tuple[Indices, N
                 "each node, in the order of graph.nodes"
             )
         return labels, label_names
-    if names is nodes or np.array_equal(names, nodes):
-        return labels, label_names
+    return align(names, labels, nodes), label_names
 
+
+def align(
+    names: NDArray[Any],
+    labels: Indices,
+    nodes: NDArray[Any],
+    subject: str = "the partition",
+    reference: str = "the graph",
+) -> Indices:
+    """The `labels` of `names`, in the order of `nodes`. Errors call those two as they are told."""
+    if names is nodes or np.array_equal(names, nodes):
+        return labels
     positions = NodeIndex(nodes).find(names)
     if (unknown := positions == ABSENT).any():
         name = shown(names[unknown.argmax()])
-        raise InputError(f"the partition has node {name}, which is not in the graph")
+        raise InputError(f"{subject} has node {name}, which is not in {reference}")
     uses = np.bincount(positions, minlength=nodes.size)
     if (uses > 1).any():
-        raise InputError(f"the partition has node {shown(nodes[uses.argmax()])} more than once")
+        raise InputError(f"{subject} has node {shown(nodes[uses.argmax()])} more than once")
     if (uses == 0).any():
-        raise InputError(f"the partition has no community for node {shown(nodes[uses.argmin()])}")
+        raise InputError(f"{subject} has no community for node {shown(nodes[uses.argmin()])}")
     aligned = np.empty_like(labels)
     aligned[positions] = labels
-    return aligned, label_names
+    return aligned
+
+
+def refuse_repeats(names: NDArray[Any], subject: str) -> None:
+    """Check names that have no graph to be checked against."""
+    repeated = NodeIndex(names).find(names) != np.arange(names.size)
+    if repeated.any():
+        raise InputError(f"{subject} has node {shown(names[repeated.argmax()])} more than once")
+
+
+def is_series(partition: PartitionLike) -> bool:
+    return hasattr(partition, "iloc") and partition.ndim == 1
 
 
 def unpack(partition: PartitionLike) -> tuple[NDArray[Any] | None, Indices, NDArray[Any]]:
@@ -52,8 +73,9 @@ def unpack(partition: PartitionLike) -> tuple[NDArray[Any] | None, Indices, NDAr
     if isinstance(partition, Mapping):
         names = node_array(partition.keys())
         return names, *_number(node_array(partition.values()), names)
-    if hasattr(partition, "index") and hasattr(partition, "to_numpy") and partition.ndim == 1:
-        names = node_array(partition.index.tolist())
+    if is_series(partition):
+        index = partition.index
+        names = index.to_numpy() if index.dtype == np.int64 else node_array(index.tolist())
         return names, *_number(partition.to_numpy(), names)
     if hasattr(partition, "__array__"):
         return None, *_number(np.asarray(partition), None)

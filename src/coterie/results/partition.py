@@ -15,6 +15,7 @@ from coterie.graph.groups import group_by, largest_first
 from coterie.measures.modularity import cut_weight, quality
 from coterie.measures.nulls import NullModel, null_model
 from coterie.runtime.arrays import Indices, frozen
+from coterie.runtime.errors import InputError
 from coterie.runtime.records import Record
 from coterie.runtime.threads import Team
 
@@ -83,6 +84,14 @@ class Partition(Record):
     def membership(self) -> dict[Hashable, int]:
         """Each node's community id."""
         return dict(zip(self.nodes.tolist(), self.ids[self.labels].tolist(), strict=True))
+
+    def summary(self) -> Any:
+        """A pandas frame with a row for each community: `describe` on this partition's graph."""
+        from coterie.results.communities import describe
+
+        if self.graph is None:
+            raise InputError("a saved partition has no graph; call describe(graph, partition)")
+        return describe(self.graph, self)
 
     def to_frame(self) -> Any:
         """A pandas frame with the columns `node` and `community`."""

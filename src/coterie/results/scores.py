@@ -1,10 +1,23 @@
 """The public scores of a whole partition."""
 
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
 from coterie.graph.convert import GraphLike, as_graph
-from coterie.measures.modularity import cut_weight, quality
+from coterie.graph.graph import Graph
+from coterie.measures.modularity import cut_weight, expected_inside
+from coterie.measures.null_matrix import null_matrix
 from coterie.measures.nulls import null_model
 from coterie.results.coerce import PartitionLike, as_labels
+from coterie.runtime.arrays import Indices
 from coterie.runtime.threads import Team
+
+# A null model's name, or its matrix: dense, sparse, or a frame with the nodes down and across.
+NullLike = Any
 
 
 def modularity(
@@ -12,21 +25,61 @@ def modularity(
     partition: PartitionLike,
     *,
     resolution: float = 1.0,
-    null: str | None = None,
+    null: NullLike = None,
     threads: int | None = None,
 ) -> float:
     """How much more weight lies inside the communities than chance would put there.
 
     Q = (1/2m) Σᵢⱼ (Aᵢⱼ − γPᵢⱼ) δ(cᵢ, cⱼ), where γ is `resolution` and P is the `null` model:
-    "configuration", "bipartite", "erdos-renyi" or "constant". The default is "bipartite" for a
-    graph with sides, and otherwise "configuration". Q is NaN for a graph without edges.
+    "configuration", "bipartite", "erdos-renyi", "constant", or any matrix in the order of
+    `graph.nodes`. The default is "bipartite" for a graph with sides, and otherwise "configuration".
+    A directed graph has 1/m in front. Q is NaN for a graph without edges.
 
     >>> import coterie as ct
     >>> ct.modularity([(0, 1), (2, 3)], [{0, 1}, {2, 3}])
     0.5
+    >>> ct.modularity([(0, 1), (2, 3)], [{0, 1}, {2, 3}], null=np.full((4, 4), 0.125))
+    0.75
+
+    Newman and Girvan (2004), "Finding and evaluating community structure in networks".
     """
-    team = Team(threads)
-    graph = as_graph(graph, threads=threads)
-    model = null_model(graph, null, resolution)
+    team, graph = Team(threads), as_graph(graph, threads=threads)
+    expected, total = _expectation(graph, null, resolution), graph.total_weight
     labels, _ = as_labels(partition, graph.nodes)
-    return quality(graph, model, labels, cut_weight(graph.links, labels, team))
+    if not total:
+        return math.nan
+    return (total - cut_weight(graph.links, labels, team) - expected(labels)) / total
+
+
+def cut_size(graph: GraphLike, partition: PartitionLike, *, threads: int | None = None) -> float:
+    """The weight of the edges, or of the arcs in both directions, between communities.
+
+    >>> import coterie as ct
+    >>> ct.cut_size([(0, 1), (1, 2, 2.5), (2, 3)], [{0, 1}, {2, 3}])
+    2.5
+    """
+    team, graph = Team(threads), as_graph(graph, threads=threads)
+    return cut_weight(graph.links, as_labels(partition, graph.nodes)[0], team)
+
+
+def expected_cut(graph: GraphLike, partition: PartitionLike, *, null: NullLike = None) -> float:
+    """The weight that the `null` model expects between communities: by default, m − Σ d_c²/4m.
+
+    Q = (expected_cut − cut_size)/m under any null model that expects m in all, as every named one
+    but "constant" does.
+
+    >>> import coterie as ct
+    >>> ct.expected_cut([(0, 1), (1, 2), (2, 3)], [{0, 1}, {2, 3}])
+    1.5
+    """
+    graph = as_graph(graph)
+    expected = _expectation(graph, null, 1.0)
+    labels, _ = as_labels(partition, graph.nodes)
+    return expected(np.zeros_like(labels)) - expected(labels)
+
+
+def _expectation(graph: Graph, null: NullLike, resolution: float) -> Callable[[Indices], float]:
+    """The function from labels to the weight that `null` expects inside their communities."""
+    if null is None or isinstance(null, str):
+        return partial(expected_inside, null_model(graph, null, resolution))
+    return null_matrix(graph, null, resolution).expected_inside

@@ -1,0 +1,117 @@
+"""What one pass over the edges says about each node and each community."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coterie.graph.adjacency import Adjacency, row, weight_at
+from coterie.graph.components import components
+from coterie.graph.graph import Graph
+from coterie.graph.groups import sum_by_label
+from coterie.measures.nulls import NullModel
+from coterie.runtime.arrays import Flags, Floats, Indices
+from coterie.runtime.kernels import kernel
+from coterie.runtime.threads import Team
+
+_ROUNDING = 1e-12  # 0.1 + 0.2 inside against 0.3 outside is a tie
+
+
+def split_degrees(
+    graph: Graph, labels: Indices, team: Team, nodes: Indices | None = None
+) -> Floats:
+    """A row for each of `nodes`, or of all: its weight inside its community, and outside it."""
+    links = graph.links
+    if nodes is None:
+        nodes, work = np.arange(graph.n_nodes, dtype=np.uint32), links.offsets
+    else:
+        work = np.append(0, (links.offsets[nodes + 1] - links.offsets[nodes]).cumsum())
+    degrees = np.empty((nodes.size, 2))
+    team.run(_split_degrees, nodes.size, work, links, graph.loops, labels, nodes, degrees)
+    return degrees
+
+
+def leans_inward(degrees: Floats) -> Flags:
+    """Whether each row of internal and external weight has more inside."""
+    return degrees[..., 0] > degrees[..., 1] * (1 + _ROUNDING)
+
+
+def density_columns(graph: Graph, sizes: Any, totals: Floats) -> dict[str, Floats]:
+    """Weight per pair of nodes, for communities whose `split_degrees` add up to `totals`."""
+    n, sizes = graph.n_nodes, np.asarray(sizes, float)
+    internal = ratio(totals[..., 0], sizes * (sizes - 1))
+    external = ratio(totals[..., 1], sizes * (n - sizes))
+    return {
+        "internal_density": internal,
+        "external_density": external,
+        "graph_density": ratio(graph.total_weight, np.full(sizes.shape, n * (n - 1) / 2)),
+        "contrast": internal - external,
+    }
+
+
+def community_columns(
+    graph: Graph, labels: Indices, count: int, null: NullModel, team: Team
+) -> dict[str, NDArray[Any]]:
+    """The columns of `describe`, with a row for each of `count` labels."""
+    degrees = split_degrees(graph, labels, team)
+    sizes, totals = np.bincount(labels, minlength=count), sum_by_label(degrees, labels, count)
+    internal, external = totals.T
+    volumes = sum_by_label(null.masses, labels, count)
+    self_pairs = null.self_pairs * (sizes / max(graph.n_nodes, 1))
+    expected = volumes[:, 0] * null.scale * volumes[:, -1] - self_pairs
+    strong = sizes > 0
+    strong[labels[~leans_inward(degrees)]] = False
+    return {
+        "size": sizes,
+        "internal_degree": internal,
+        "external_degree": external,
+        "total_degree": internal + external,
+        "strong": strong,
+        "weak": leans_inward(totals),
+        **density_columns(graph, sizes, totals),
+        "conductance": ratio(external, _smaller_side(internal + external)),
+        "modularity": ratio(internal / 2 - expected, np.full(count, graph.total_weight)),
+        "connected": _count_pieces(graph.links, labels, count, team) == 1,
+    }
+
+
+def ratio(amounts: Any, bases: Floats) -> Floats:
+    """`amounts / bases`, and NaN where a base is 0."""
+    return np.divide(amounts, bases, out=np.full(bases.shape, np.nan), where=bases != 0)
+
+
+def _smaller_side(volumes: Floats) -> Floats:
+    """min(d, 2m − d). Only the largest d can pass m; summing its rest avoids a cancellation."""
+    sides = volumes.copy()
+    if volumes.size:
+        largest = volumes.argmax()
+        sides[largest] = min(volumes[largest], np.delete(volumes, largest).sum())
+    return sides
+
+
+def _count_pieces(links: Adjacency, labels: Indices, count: int, team: Team) -> NDArray[np.int64]:
+    pieces, n_pieces = components(links, team, labels)
+    owners = np.empty(n_pieces, np.uint32)
+    owners[pieces] = labels
+    return np.bincount(owners, minlength=count)
+
+
+@kernel
+def _split_degrees(
+    first: int,
+    last: int,
+    links: Adjacency,
+    loops: Floats,
+    labels: Indices,
+    nodes: Indices,
+    degrees: Floats,
+) -> None:
+    for position in range(first, last):
+        node = nodes[position]
+        own, internal, external = labels[node], 2 * loops[node], 0.0
+        for entry in row(links, node):
+            weight = weight_at(links, entry)
+            inside = weight * (labels[links.neighbours[entry]] == own)
+            internal += inside
+            external += weight - inside
+        degrees[position, 0], degrees[position, 1] = internal, external

@@ -1,0 +1,59 @@
+"""The two matrices whose quadratic forms are the cut and the modularity of a bisection."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coterie.graph.convert import GraphLike, as_graph
+from coterie.graph.graph import undirected_for
+from coterie.measures.nulls import null_model
+from coterie.runtime.threads import Team
+
+
+def laplacian(graph: GraphLike) -> Any:
+    """L = diag(k) − A as a SciPy `csr_array`, in the order of `graph.nodes`. Loops cancel out.
+
+    For a vector s of ±1 that marks two sides, the cut between them is sᵀLs/4.
+
+    >>> import coterie as ct
+    >>> ct.laplacian([(0, 1), (1, 2)]).toarray()
+    array([[ 1., -1.,  0.],
+           [-1.,  2., -1.],
+           [ 0., -1.,  1.]])
+    """
+    from scipy import sparse
+
+    links = undirected_for("the Laplacian", as_graph(graph)).links
+    return sparse.diags_array(links.strengths(Team()), format="csr") - links.to_scipy()
+
+
+def modularity_matrix(graph: GraphLike, *, resolution: float = 1.0, null: str | None = None) -> Any:
+    """B = A − γP as a symmetric SciPy `LinearOperator`, in the order of `graph.nodes`.
+
+    B is dense, so it is never formed: a product with a vector costs O(n + m). For a vector s of ±1
+    that marks two sides, Q = sᵀBs/4m whenever B sums to 0, as it does by default. A loop of weight
+    w adds 2w to A. For a directed graph this is B + Bᵀ, which keeps that identity.
+
+    >>> import coterie as ct
+    >>> sides = np.array([1, 1, -1, -1])
+    >>> float(sides @ (ct.modularity_matrix([(0, 1), (2, 3)]) @ sides)) / (4 * 2)
+    0.5
+
+    Newman (2006), "Modularity and community structure in networks".
+    """
+    from scipy.sparse.linalg import LinearOperator
+
+    graph = as_graph(graph)
+    model, n = null_model(graph, null, resolution), graph.n_nodes
+    adjacency = graph.links.to_scipy()
+    diagonal = 2 * (graph.loops + model.self_pairs / max(n, 1))[:, None]
+    # P is the sum of the two vectors' outer products, taken both ways round.
+    left, right = model.masses[:, [0, -1]], model.scale * model.masses[:, [-1, 0]]
+
+    def multiply(vectors: NDArray[Any]) -> NDArray[Any]:
+        columns = np.asarray(vectors[:, None] if vectors.ndim == 1 else vectors)
+        return adjacency @ columns + diagonal * columns - left @ (right.T @ columns)
+
+    products = dict.fromkeys(["matvec", "rmatvec", "matmat", "rmatmat"], multiply)
+    return LinearOperator((n, n), dtype=np.float64, **products)
