@@ -11,7 +11,7 @@ from coterie.graph.validate import check_node_count
 from coterie.results.partition import Partition, scored_partition
 from coterie.runtime.arrays import Floats, Indices, Offsets, offsets_of
 from coterie.runtime.errors import InputError, check_count, check_number
-from coterie.runtime.kernels import kernel
+from coterie.runtime.kernels import int64, kernel
 from coterie.runtime.seeds import check_seed, child_seed, random_bits, random_fraction
 from coterie.runtime.threads import Team
 
@@ -111,7 +111,7 @@ def _draw_edges(first: int, last: int, model: _Model, cursors: Offsets, targets:
     """
     propensities, n = model.propensities, model.propensities.size
     for node in range(first, last):
-        stream, draw = random_bits(model.seed, node), 0
+        stream, draw = int64(random_bits(model.seed, node)), 0
         for outside in range(2):
             stride = 1 if outside else model.n_communities
             base = propensities[node] * (model.chance_outside if outside else model.chance_inside)

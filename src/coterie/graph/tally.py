@@ -10,7 +10,7 @@ from coterie.graph.adjacency import Adjacency, row
 from coterie.runtime.arrays import Floats, Indices
 from coterie.runtime.kernels import inlined, prefetch
 
-CACHED_NODES = 2**18  # with more, an array that has a value for each node misses the cache
+CACHED_NODES = 600_000  # with more, an array that has a value for each node misses the cache
 
 
 class Tallies(dict[int, Floats]):

@@ -9,7 +9,7 @@ from coterie.graph.contraction import contract
 from coterie.graph.tally import Tallies
 from coterie.measures.nulls import NullModel
 from coterie.runtime.arrays import Flags, Floats, Indices, frozen
-from coterie.runtime.kernels import inlined, kernel
+from coterie.runtime.kernels import inlined, kernel, uint32
 from coterie.runtime.threads import Team
 
 
@@ -63,7 +63,7 @@ def communities_of(level: Level, labels: Indices, count: int) -> Communities:
 @kernel
 def _add_up(level: Level, communities: Communities) -> None:
     for node in range(communities.labels.size):
-        count_in(level, communities, np.uint32(node), communities.labels[node], 1)
+        count_in(level, communities, uint32(node), communities.labels[node], 1)
 
 
 @inlined

@@ -7,7 +7,7 @@ from coterie.graph.groups import Groups, group_by
 from coterie.graph.tally import Tallies, look_ahead
 from coterie.optimize.level import Communities, Level, attraction, count_in, expected, is_pinned
 from coterie.runtime.arrays import Floats, Indices
-from coterie.runtime.kernels import inlined, kernel
+from coterie.runtime.kernels import inlined, kernel, uint32
 from coterie.runtime.threads import Team
 
 
@@ -38,7 +38,7 @@ def refine(
 def _start_alone(first: int, last: int, level: Level, members: Indices, parts: Communities) -> None:
     for position in range(first, last):
         parts.labels[members[position]] = position
-        count_in(level, parts, members[position], np.uint32(position), 1)
+        count_in(level, parts, members[position], uint32(position), 1)
 
 
 @kernel
@@ -48,7 +48,7 @@ def _gather(
     links = level.links
     for community in range(first, last):
         start, end = groups.offsets[community], groups.offsets[community + 1]
-        outside = np.uint32(end - start)  # the one slot for every part of another community
+        outside = uint32(end - start)  # the one slot for every part of another community
         for position in range(start, end):
             look_ahead(links, parts.labels, groups.members, position, groups.members.size)
             node = groups.members[position]
@@ -61,7 +61,7 @@ def _gather(
                 slot = _slot(parts.labels[links.neighbours[entry]], start, outside)
                 link = tally[slot] + weight_at(links, entry)
                 tally[slot] = link
-                value = link - expected(rates, parts.volumes, np.uint32(start + slot))
+                value = link - expected(rates, parts.volumes, uint32(start + slot))
                 if value > best_value:
                     best, best_value = slot, value
             for entry in row(links, node):
@@ -75,4 +75,4 @@ def _gather(
 
 @inlined
 def _slot(part: int, start: int, outside: int) -> int:
-    return min(np.uint32(part - start), outside)  # a part before `start` wraps around
+    return min(uint32(part - start), outside)  # a part before `start` wraps around

@@ -37,7 +37,7 @@ def search_resolution(
         report(f"Searching for {wanted:,} communities", run, None)
         model, narrow = unit.at(2.0**exponent), high - low < _NARROW
         labels = find(model, child_seed(seed, run) if narrow else seed, silent)
-        count = np.count_nonzero(np.bincount(labels))
+        count = int(np.count_nonzero(np.bincount(labels)))
         if abs(count - wanted) < abs(nearest_count - wanted):
             nearest, nearest_count = (model, labels), count
         if count == wanted:

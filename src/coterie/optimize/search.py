@@ -10,7 +10,7 @@ from coterie.graph.tally import Tallies
 from coterie.measures.modularity import cut_weight
 from coterie.optimize.level import Level, coarsen, communities_of
 from coterie.optimize.moving import move_nodes
-from coterie.optimize.order import visiting_order
+from coterie.optimize.order import is_batched, visiting_order
 from coterie.optimize.refinement import refine
 from coterie.runtime.arrays import Indices
 from coterie.runtime.progress import Report, silent
@@ -22,10 +22,12 @@ Iterations = int | Literal["stable"] | None
 # In units of Q.
 _MIN_SWEEP_GAIN = 0.001  # a level is settled once a sweep gains no more
 _UNSETTLED_GAIN = 0.015  # an iteration whose last moves gain more leaves enough for another
-_TINY_EXPECTATION = 0.001  # communities that expect less weight inside are only building blocks
+_TINY_EXPECTATION = 0.001
 
+_FAINT_NULL = 0.001  # as a share of a typical edge's weight
+_BLOCK_NODES = 16
 _MAX_DEFAULT_ITERATIONS = 3
-_TINY_ENTRIES = 2**11  # such a graph gets all the default iterations, which take no time
+_TINY_ENTRIES = 2**11  # a second iteration on such a graph takes no time
 _CHEAP_SHARE = 0.3  # the first level with at most this share of the entries is searched twice
 _FREE_ENTRIES = 2**20  # coarse levels may always hold this many entries
 
@@ -68,13 +70,15 @@ class Search:
         if iterations == "stable":
             return self._until_stable(labels, fresh=initial is None)
         labels, last_gain = self._cycle(self._base, labels, fresh=initial is None)
-        while self._iteration < (iterations or _MAX_DEFAULT_ITERATIONS):
-            promising = last_gain > _UNSETTLED_GAIN * self._total_weight
-            if not (iterations or promising or _entries(self._base) <= _TINY_ENTRIES):
-                break
+        while self._iteration < (iterations or self._default_iterations(last_gain)):
             self._iteration += 1
             labels, last_gain = self._cycle(self._base, labels, settled=True)
         return labels
+
+    def _default_iterations(self, last_gain: float) -> int:
+        if last_gain > _UNSETTLED_GAIN * self._total_weight:
+            return _MAX_DEFAULT_ITERATIONS
+        return 2 if _entries(self._base) <= _TINY_ENTRIES else 1
 
     def _until_stable(self, best: Indices, fresh: bool) -> Indices:
         self._min_gain = 0.0
@@ -98,7 +102,7 @@ class Search:
         while True:
             order = visiting_order(level.links, next(self._seeds))
             if not settled:
-                self._move(level, labels, order)
+                self._move(level, labels, order, eager=fresh and self._may_start_eagerly())
             labels, count = renumber(labels)
             if count == labels.size:
                 break
@@ -123,23 +127,39 @@ class Search:
                 labels, _ = self._cycle(level, labels, settled=True)
         return labels, gain
 
-    def _move(self, level: Level, labels: Indices, order: Indices) -> float:
+    def _move(self, level: Level, labels: Indices, order: Indices, eager: bool = False) -> float:
         def report(sweep: int, done: int) -> None:
             stage = f"Iteration {self._iteration}: sweep {sweep} of {labels.size:,} nodes"
             self._report(stage, done, labels.size)
 
-        return move_nodes(level, labels, order, self._min_gain, self._team, self._tallies, report)
+        team, tallies = self._team, self._tallies
+        return move_nodes(level, labels, order, self._min_gain, team, tallies, report, eager=eager)
+
+    def _may_start_eagerly(self) -> bool:
+        """Whether the null model only breaks ties at first, and batches keep one community from
+        running through the graph in a single sweep."""
+        if not is_batched(self._base.links):
+            return False
+        masses = self._base.masses.mean(axis=0)
+        typical_pair = 2 * self._base.scale * masses[0] * masses[-1]
+        return bool(typical_pair * _entries(self._base) < _FAINT_NULL * 2 * self._total_weight)
 
     def _parts(
         self, level: Level, labels: Indices, count: int, order: Indices, fresh: bool
     ) -> tuple[Indices, int]:
         """What becomes a node of the next level: refined parts, or else whole communities."""
-        if not self._refines or (
-            fresh and _expected(level, labels) < _TINY_EXPECTATION * self._total_weight
-        ):
+        if not self._refines or (fresh and self._are_building_blocks(labels, count)):
             return labels, count
         parts, n_parts = refine(level, labels, count, order, self._team, self._tallies)
         return (parts, n_parts) if n_parts < labels.size else (labels, count)
+
+    def _are_building_blocks(self, labels: Indices, count: int) -> bool:
+        """Whether communities have many nodes, yet are so small beside the graph that no split of
+        them could gain much. Refining those would shrink the graph slowly, and for nothing."""
+        return (
+            labels.size >= _BLOCK_NODES * count
+            and _expected(self._base, labels) < _TINY_EXPECTATION * self._total_weight
+        )
 
     def _crowds_memory(self, trail: list[_Step], level: Level) -> bool:
         """Whether keeping `level` could make the coarse levels hold more entries than the base."""

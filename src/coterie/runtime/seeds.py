@@ -5,7 +5,7 @@ import hashlib
 import numpy as np
 
 from coterie.runtime.errors import check_count
-from coterie.runtime.kernels import inlined
+from coterie.runtime.kernels import inlined, int64
 
 
 def check_seed(seed: int) -> int:
@@ -37,7 +37,7 @@ def random_bits(seed: int, draw: int) -> np.uint64:
 def random_below(seed: int, draw: int, limit: int) -> int:
     """A whole number below `limit`, which is at most 2³²."""
     scaled = (random_bits(seed, draw) >> np.uint64(32)) * np.uint64(limit)
-    return np.int64(scaled >> np.uint64(32))  # type: ignore[return-value]
+    return int64(scaled >> np.uint64(32))
 
 
 @inlined

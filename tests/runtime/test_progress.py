@@ -1,0 +1,15 @@
+import pytest
+
+from coterie.runtime import progress
+
+
+@pytest.mark.parametrize(("quiet_seconds", "shown"), [(0, True), (1000, False)])
+def test_only_long_work_shows_a_bar(monkeypatch, capsys, quiet_seconds, shown):
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", quiet_seconds)
+    with progress.reporting(True) as report:
+        report("[red]Working", 1, 2)
+    output = capsys.readouterr()
+    assert ("[red]Working" in output.err) == shown
+    assert not output.out
