@@ -7,7 +7,7 @@ import coterie as ct
 from benchmarks import peers
 from benchmarks.results import least, mean, most
 from benchmarks.suite import Case, Contender, Suite, Target
-from coterie.results.dendrogram import Dendrogram
+from coterie.results.dendrogram import dendrogram_of, nodes_merged
 
 WITH_HUBS = ("as-22july06", "cond-mat-2005", "email-Enron")
 
@@ -37,15 +37,18 @@ def scikit_network_input(job):
 
 def scikit_network_paris(prepared, job):
     paris, matrix = prepared
-    return paris().fit_predict(matrix)
+    # Its own sorting can put a cluster before its parts, so `best_level` sorts, off the clock.
+    return paris(reorder=False).fit_predict(matrix)
 
 
 def best_level(job, linkage):
     """The modularity of a tree's best level. Both contenders' trees get the same sweep."""
     graph = ct.as_graph(job.matrix)
-    return peers.modularity(
-        job, Dendrogram(graph, np.asarray(linkage), graph.n_nodes).best().labels
-    )
+    heights = [0.0] * graph.n_nodes
+    for left, right, height, _ in linkage.tolist():
+        heights.append(max(height, heights[int(left)], heights[int(right)]))
+    order = np.argsort(heights[graph.n_nodes :], kind="stable")
+    return peers.modularity(job, dendrogram_of(graph, nodes_merged(linkage)[order]).best().labels)
 
 
 def networkit_betweenness(graph, job):

@@ -143,6 +143,15 @@ def test_a_tree_is_immutable_and_pickles():
         tree.linkage[0, 2] = 1
 
 
+@pytest.mark.parametrize(
+    "rows", [[[0, 1]], [[0, 3], [1, 2]], [[0, 1], [1, 3]], [[0, -1], [2, 3]], [[0, 1], [2, np.nan]]]
+)
+def test_a_linkage_that_is_no_tree_is_refused(rows):
+    linkage = np.hstack([rows, np.ones((len(rows), 2))])
+    with pytest.raises(ct.InputError, match="linkage"):
+        ct.Dendrogram(ct.as_graph(edges("ab bc")), linkage, 3)
+
+
 @pytest.mark.parametrize("count", [0, 7, 1.5, True])
 def test_an_impossible_cut_is_refused(count):
     with pytest.raises(ct.InputError, match="n_communities"):

@@ -46,6 +46,10 @@ class Dendrogram(Record):
     finest: int
     resolution: float = 1.0
 
+    def __post_init__(self) -> None:
+        _check_linkage(self.linkage, self.graph.n_nodes)
+        super().__post_init__()
+
     def __repr__(self) -> str:
         return f"<Dendrogram: {self.nodes.size:,} nodes, {self.finest:,} levels>"
 
@@ -88,6 +92,22 @@ class Dendrogram(Record):
         forest = _Forest.of_singletons(self.nodes.size)
         forest.merge(nodes_merged(self.linkage), 0, np.empty(self.linkage.shape))
         return forest
+
+
+def _check_linkage(linkage: Floats, n: int) -> None:
+    """The kernels below rely on each cluster being merged once, and after it is made."""
+    if np.shape(linkage) != (max(n - 1, 0), 4):
+        raise InputError(f"a linkage of {n:,} nodes has 4 columns and a row for each merge")
+    children = linkage[:, :2]
+    valid = (children >= 0) & (children < n + np.arange(n - 1)[:, None])
+    if valid.all():
+        numbers = children.astype(np.int64)
+        valid = np.bincount(numbers.ravel())[numbers] == 1
+    if not valid.all():
+        raise InputError(
+            f"row {valid.argmin() // 2} of the linkage merges a cluster that does not exist yet, "
+            "or that another row merges too"
+        )
 
 
 def check_community_count(n_communities: int, graph: Graph) -> int:
