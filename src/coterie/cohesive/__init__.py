@@ -1,0 +1,1 @@
+"""Cohesive groups: cliques, their relaxations, and dense groups of a given size."""

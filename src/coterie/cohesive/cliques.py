@@ -1,0 +1,123 @@
+"""k-cliques, whose nodes are within k hops of each other in the whole graph, and k-clans."""
+
+from collections.abc import Hashable, Iterator
+
+import numpy as np
+
+from coterie.cohesive.club_hunt import hunt_within
+from coterie.cohesive.hunt import Batches, check_clock, hunting, streamed
+from coterie.cohesive.maximal_cliques import matrix_cliques, maximal_cliques
+from coterie.cohesive.predicates import checked
+from coterie.cohesive.reach import Reach
+from coterie.cohesive.regions import Regions, ball_ceilings, peeled
+from coterie.graph.adjacency import Adjacency
+from coterie.graph.convert import GraphLike
+from coterie.results.group import Group, sized_group
+from coterie.runtime.bits import WORD
+from coterie.runtime.deadline import Deadline
+from coterie.runtime.errors import check_count
+from coterie.runtime.progress import Progress
+from coterie.runtime.threads import Team
+
+
+def max_k_clique(
+    graph: GraphLike,
+    k: int,
+    *,
+    time_limit: float | None = None,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> Group:
+    """A largest set of nodes that are all within k hops of each other. k = 1 gives a clique.
+
+    Paths may leave the set. If `time_limit` seconds pass first, the result is the best found, with
+    a `bound` on the size. Weights, loops and direction are ignored.
+
+    >>> import coterie as ct
+    >>> ct.max_k_clique([(1, 2), (2, 3), (3, 4), (3, 5)], 2).members
+    (2, 3, 4, 5)
+
+    Luce (1950), "Connectivity and generalized cliques in sociometric group structure".
+    """
+    deadline, team = Deadline(time_limit), Team(threads)
+    graph, k = checked("max_k_clique", graph, k, threads)
+    with hunting(graph, team, deadline, progress) as hunt:
+        hunt_within(graph.links, k, hunt, confined=False)
+    return sized_group(graph, hunt.best, hunt.bound)
+
+
+def k_cliques(
+    graph: GraphLike,
+    k: int,
+    *,
+    min_size: int = 1,
+    time_limit: float | None = None,
+    progress: Progress = None,
+) -> Iterator[frozenset[Hashable]]:
+    """The maximal sets of nodes that are all within k hops of each other, found on demand.
+
+    Paths may leave the set. Sets of fewer than `min_size` nodes are not sought. If `time_limit`
+    seconds pass, the stream ends with a warning. This is not clique percolation.
+
+    >>> import coterie as ct
+    >>> ring_with_chord = [(1, 2), (1, 3), (2, 3), (2, 4), (3, 5), (4, 6), (5, 6)]
+    >>> sorted(map(sorted, ct.k_cliques(ring_with_chord, 2)))
+    [[1, 2, 3, 4, 5], [2, 3, 4, 5, 6]]
+    """
+    deadline = Deadline(time_limit)
+    graph, k = checked("k_cliques", graph, k)
+    batches = clique_batches(graph.links, k, check_count("min_size", min_size), deadline)
+    return streamed(graph, batches, deadline, progress)
+
+
+def k_clans(
+    graph: GraphLike,
+    k: int,
+    *,
+    min_size: int = 1,
+    time_limit: float | None = None,
+    progress: Progress = None,
+) -> Iterator[frozenset[Hashable]]:
+    """Those of `k_cliques` whose own subgraph has a diameter of at most k.
+
+    Some texts call these k-clubs. Here a k-club need not be a maximal k-clique.
+
+    >>> import coterie as ct
+    >>> ring_with_chord = [(1, 2), (1, 3), (2, 3), (2, 4), (3, 5), (4, 6), (5, 6)]
+    >>> sorted(map(sorted, ct.k_clans(ring_with_chord, 2)))
+    [[2, 3, 4, 5, 6]]
+
+    Mokken (1979), "Cliques, clubs and clans".
+    """
+    deadline = Deadline(time_limit)
+    graph, k = checked("k_clans", graph, k)
+    batches = clique_batches(graph.links, k, check_count("min_size", min_size), deadline)
+    return streamed(graph, _clans(graph.links, k, batches), deadline, progress)
+
+
+def clique_batches(links: Adjacency, k: int, min_size: int, deadline: Deadline) -> Batches:
+    """The maximal k-cliques of at least `min_size` nodes."""
+    min_size = min(min_size, links.n_nodes + 1)
+    if k == 1:
+        yield from ((done, batch.each()) for done, batch in maximal_cliques(links, min_size))
+        return
+
+    def tick() -> None:
+        check_clock(deadline)
+
+    nodes = np.flatnonzero(ball_ceilings(links, k) >= min_size).astype(np.uint32)
+    nodes, sizes = peeled(links, nodes, k, min_size, Team(1), tick, confined=False)
+    reach, regions = Reach(links), Regions(links.n_nodes, nodes, sizes, k)
+    for seed, places, region in regions.cover(reach, 0, nodes.size, later_too=True):
+        near, own = reach.matrix(region, k, tick), np.arange(region.size, dtype=np.uint64)
+        near[own, own // WORD] ^= np.uint64(1) << own % WORD
+        for batch in matrix_cliques(near, region, places, min_size):
+            yield seed / nodes.size, batch.each()
+
+
+def _clans(links: Adjacency, k: int, batches: Batches) -> Batches:
+    reach = Reach(links)
+    for done, cliques in batches:
+        yield done, ()
+        for clique in cliques:
+            yield done, [clique] if reach.all_within(clique, k, confined=True) else ()

@@ -1,0 +1,114 @@
+"""The largest set with all its nodes within k hops: guess, peel, and search what is left."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from coterie.cohesive.club_search import Region, search_region
+from coterie.cohesive.degeneracy import induced
+from coterie.cohesive.hunt import Find, Hunt
+from coterie.cohesive.plex import hunt_plex
+from coterie.cohesive.reach import Reach
+from coterie.cohesive.regions import Regions, ball_ceilings, is_one_region, peeled
+from coterie.graph.adjacency import Adjacency
+from coterie.graph.components import components
+from coterie.runtime.arrays import Flags, Indices, Offsets
+from coterie.runtime.bits import Bits, unpacked
+
+_CENTRES = 8  # nodes around which to try a ball, and neighbours to pair with each
+_GREEDY_NODES = 8192
+
+
+def hunt_within(links: Adjacency, k: int, hunt: Hunt, *, confined: bool) -> None:
+    """Find a largest k-club if paths are `confined` to the group, and otherwise a k-clique."""
+    if k == 1 or links.neighbours.size == 0:
+        hunt_plex(links, 1, hunt)
+        return
+    reach = Reach(links)
+    labels, _ = components(links, hunt.team)
+    ceilings = np.minimum(ball_ceilings(links, k), np.bincount(labels)[labels])
+    _try_balls(reach, k, hunt)
+    hunt.limit(_h_index(ceilings))
+    nodes = np.flatnonzero(ceilings > hunt.best.size).astype(np.uint32)
+
+    def peel(nodes: Indices) -> tuple[Indices, Offsets]:
+        wanted = hunt.best.size + 1
+        nodes, sizes = peeled(links, nodes, k, wanted, hunt.team, hunt.tick, confined=confined)
+        hunt.limit(_h_index(sizes))
+        return nodes, sizes
+
+    if hunt.settled:
+        return
+    nodes, sizes = peel(nodes)
+    if not hunt.settled and hunt.offer(_drop_greedily(reach, nodes, sizes, k, hunt, confined)):
+        nodes, sizes = peel(nodes)
+    if not hunt.settled:
+        _search(links, nodes, sizes, k, hunt, confined)
+
+
+def _h_index(sizes: Offsets) -> int:
+    """The largest s for which s nodes each have s nodes within reach."""
+    return int(np.count_nonzero(np.sort(sizes)[::-1] > np.arange(sizes.size)))
+
+
+def _try_balls(reach: Reach, k: int, hunt: Hunt) -> None:
+    """The nodes within k/2 hops of a node, or of the middle of an edge, are a k-club."""
+    links = reach.links
+    promise = ball_ceilings(links, k // 2) + links.counts() / links.n_nodes
+    for centre in (-promise).argsort(kind="stable")[:_CENTRES]:
+        neighbours = links.neighbours[links.offsets[centre] : links.offsets[centre + 1]]
+        partners = neighbours[(-promise[neighbours]).argsort(kind="stable")[: _CENTRES * (k % 2)]]
+        for partner in [centre, *partners]:
+            hunt.offer(reach.ball(np.unique(np.array([centre, partner], np.uint32)), k // 2))
+
+
+def _drop_greedily(
+    reach: Reach, nodes: Indices, sizes: Offsets, k: int, hunt: Hunt, confined: bool
+) -> Indices:
+    """Drop the node that is too far from the most others, until none is too far from any."""
+    if not is_one_region(sizes):
+        nodes = nodes[np.isin(nodes, reach.ball(nodes[:1], k))]
+    nodes, settled = nodes[:_GREEDY_NODES], False
+    while not settled and nodes.size > hunt.best.size:
+        kept = _greedy_clique(reach.matrix(nodes, k, hunt.tick, confined=confined))
+        nodes, settled = nodes[kept], bool(kept.all()) or not confined
+    return nodes if settled else nodes[:0]
+
+
+def _greedy_clique(near: Bits) -> Flags:
+    count = len(near)
+    linked, kept = np.bitwise_count(near).sum(axis=1, dtype=np.int32), np.ones(count, np.bool_)
+    for left in range(count, 0, -1):
+        weakest = linked.argmin()
+        if linked[weakest] == left:
+            break
+        linked -= unpacked(near[weakest], count)
+        linked[weakest], kept[weakest] = 2 * count, False
+    return kept
+
+
+def _search(
+    links: Adjacency, nodes: Indices, sizes: Offsets, k: int, hunt: Hunt, confined: bool
+) -> None:
+    """Seek a larger group from each of `nodes` in turn, among those before it."""
+    names = np.arange(links.n_nodes, dtype=np.uint32)
+    if confined:
+        links, nodes, names = induced(links, nodes), names[: nodes.size], nodes
+    regions, reaches = Regions(links.n_nodes, nodes, sizes, k), {0: Reach(links)}
+    whole = None
+    if is_one_region(sizes):
+        whole = Region.of(reaches[0], nodes, k, hunt.tick, confined=confined)
+
+    def search(worker: int, first: int, last: int) -> Iterator[Find | None]:
+        if worker not in reaches:
+            reaches[worker] = Reach(links)
+        for seed, places, near in regions.cover(reaches[worker], first, last, later_too=False):
+            region = whole or Region.of(reaches[worker], near, k, hunt.check, confined=confined)
+            for outcome in search_region(region, places, hunt.best.size + 1):
+                yield outcome and Find(seed + outcome[0] - places.start, outcome[1])
+
+    seed = hunt.best.size
+    while not hunt.settled and (find := hunt.sweep(search, seed, nodes.size)):
+        hunt.offer(names[find.members])
+        seed = find.seed
+    hunt.limit(0)

@@ -1,0 +1,59 @@
+"""The colouring bound: mutual strangers give a clique one node, and a k-plex at most k."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coterie.runtime.bits import (
+    Bits,
+    add,
+    assign,
+    count_common,
+    discard,
+    fill,
+    lowest,
+    ones,
+    subtract,
+)
+from coterie.runtime.kernels import inlined
+
+SPARE_SETS = 2  # the rows of `spare` that `colour_away` overwrites
+
+Slack = NDArray[np.int32]  # how many more strangers each node can bear in its group
+
+
+@inlined
+def colour_away(near: Bits, slack: Slack, k: int, nodes: Bits, budget: int, spare: Bits) -> None:
+    """Take from `nodes` a part that can give a k-plex at most `budget` members.
+
+    Any larger k-plex among `nodes` has a member among those that are left.
+    """
+    strangers, colour = spare[0], spare[1]
+    while budget > 0 and lowest(nodes) >= 0:
+        assign(strangers, nodes)
+        fill(colour, 0)
+        size = n_tolerant = most_slack = 0
+        node = lowest(strangers)
+        while node >= 0:
+            discard(strangers, node)
+            n_tolerant += slack[node] >= budget  # only these can join `budget` of their colour
+            if slack[node] < budget or n_tolerant <= budget:
+                add(colour, node)
+                discard(nodes, node)
+                subtract(strangers, strangers, near[node])
+                size, most_slack = size + 1, max(most_slack, slack[node])
+            node = lowest(strangers)
+        worth = min(size, most_slack + 1, budget)
+        if worth == k == 2:
+            _add_partners(near, nodes, colour, strangers)
+        budget -= worth
+
+
+@inlined
+def _add_partners(near: Bits, nodes: Bits, colour: Bits, single: Bits) -> None:
+    """A 2-plex takes at most two nodes from a set with disjoint edges, just as from one without."""
+    assign(single, colour)
+    for node in ones(nodes):
+        if count_common(near[node], colour) == 1 and count_common(near[node], single) == 1:
+            subtract(single, single, near[node])
+            add(colour, node)
+            discard(nodes, node)

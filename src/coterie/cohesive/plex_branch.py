@@ -1,0 +1,150 @@
+"""One node of a search for k-plexes: some members, and the candidates that may join them.
+
+The pruning follows Gao, Yu, Liu and Long (2024), "Maximum k-plex search: an alternated
+reduction-and-bound method", with a colouring bound on top.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from coterie.cohesive.colouring import SPARE_SETS, Slack, colour_away
+from coterie.runtime.arrays import Indices
+from coterie.runtime.bits import (
+    Bits,
+    assign,
+    count_common,
+    discard,
+    has,
+    intersect,
+    lowest,
+    ones,
+    size_of,
+    subtract,
+)
+from coterie.runtime.kernels import inlined
+
+HOPELESS = -1
+SPARE_ROWS = SPARE_SETS + 2
+
+_WORTH_REPEATING = 4  # prune again after losing more than one candidate for this many that stay
+_COLOUR_ADVANTAGE = (
+    3  # branch on uncoloured nodes if they are this many times fewer than the capped
+)
+
+
+class Tree(NamedTuple):
+    """The path from a seed, node 0, down to the current branch.
+
+    Attributes:
+        near: The adjacency matrix.
+        members: The node that was taken at each depth.
+        candidates: At each depth, the nodes that may join the members above.
+        slack: At each depth, how many more strangers each member and candidate can bear.
+        spare: `SPARE_ROWS` sets to work in.
+        owners: Room for a list of members.
+    """
+
+    near: Bits
+    members: Indices
+    candidates: Bits
+    slack: Slack
+    spare: Bits
+    owners: Indices
+
+
+@inlined
+def take(tree: Tree, depth: int, node: int) -> None:
+    """Move `node` from the candidates at `depth` to the members of a branch below."""
+    neighbours, candidates = tree.near[node], tree.candidates[depth + 1]
+    before, slack = tree.slack[depth], tree.slack[depth + 1]
+    discard(tree.candidates[depth], node)
+    assign(candidates, tree.candidates[depth])
+    tree.members[depth], slack[node] = node, before[node]
+    if slack[node] == 0:
+        intersect(candidates, candidates, neighbours)
+    for member in tree.members[:depth]:
+        slack[member] = before[member] - (not has(neighbours, member))
+        if slack[member] == 0 and before[member]:
+            intersect(candidates, candidates, tree.near[member])
+    for other in ones(candidates):
+        slack[other] = before[other] - (not has(neighbours, other))
+        candidates[other >> 6] &= ~(np.uint64(slack[other] < 0) << np.uint64(other & 63))
+
+
+@inlined
+def prune(tree: Tree, depth: int, candidates: Bits, k: int, needed: int) -> int:
+    """Drop candidates that cannot be among `needed` more members, and pick one to branch on."""
+    near, slack = tree.near, tree.slack[depth]
+    free, capped = tree.spare[SPARE_SETS], tree.spare[SPARE_SETS + 1]
+    while True:
+        allowance = _cap(tree, depth, candidates, needed, free)
+        if allowance == HOPELESS:
+            return HOPELESS
+        subtract(capped, candidates, free)
+        weakest, least, n_kept, n_dropped = HOPELESS, len(near), 0, 0
+        for node in ones(candidates):
+            to_free, to_capped = count_common(near[node], free), count_common(near[node], capped)
+            room = allowance - has(capped, node)
+            if 1 + to_free + min(to_capped, room) + slack[node] < needed:
+                discard(candidates, node)
+                discard(free, node)
+                discard(capped, node)
+                n_dropped += 1
+            else:
+                n_kept += 1
+                if to_free + to_capped < least:
+                    weakest, least = node, to_free + to_capped
+        if n_kept < needed:
+            return HOPELESS
+        if n_dropped * _WORTH_REPEATING <= n_kept:
+            break
+    if needed <= allowance:
+        return weakest
+    colour_away(near, slack, k, free, needed - allowance - 1, tree.spare)
+    if lowest(free) < 0:
+        return HOPELESS
+    if allowance and size_of(free) * _COLOUR_ADVANTAGE >= size_of(capped):
+        return weakest
+    return least_linked(near, free, candidates)
+
+
+@inlined
+def least_linked(near: Bits, nodes: Bits, others: Bits) -> int:
+    """The one of `nodes` with the fewest neighbours among `others`, or `HOPELESS` if none."""
+    weakest, least = HOPELESS, len(near) + 1
+    for node in ones(nodes):
+        count = count_common(near[node], others)
+        if count < least:
+            weakest, least = node, count
+    return weakest
+
+
+@inlined
+def _cap(tree: Tree, depth: int, candidates: Bits, needed: int, free: Bits) -> int:
+    """The partition bound: of a member's strangers, no more than its slack can join.
+
+    Sets aside such groups, the most crowded first, and returns how many they can give in all.
+    `free` gets the candidates that are in none.
+    """
+    slack, owners = tree.slack[depth], tree.owners
+    assign(free, candidates)
+    n_free, allowance, n_owners = size_of(free), 0, 0
+    for member in tree.members[:depth]:
+        owners[n_owners] = member
+        n_owners += slack[member] > 0
+    while n_free + allowance >= needed:
+        best, best_crowd, best_slack, n_crowded = -1, 1, 1, 0
+        for owner in owners[:n_owners]:
+            crowd = n_free - count_common(free, tree.near[owner])
+            if n_free - crowd + slack[owner] + allowance < needed:
+                return HOPELESS
+            owners[n_crowded] = owner
+            n_crowded += crowd > slack[owner]
+            if crowd * best_slack > best_crowd * slack[owner]:
+                best, best_crowd, best_slack = owner, crowd, slack[owner]
+        if best < 0:
+            return allowance
+        intersect(free, free, tree.near[best])
+        n_free, allowance, n_owners = n_free - best_crowd, allowance + best_slack, n_crowded
+    return HOPELESS

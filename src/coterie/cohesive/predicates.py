@@ -1,0 +1,73 @@
+"""Whether a set of nodes is cohesive. These test the property, not that the set is maximal."""
+
+from collections.abc import Hashable, Iterable
+
+import numpy as np
+
+from coterie.cohesive.degeneracy import induced
+from coterie.cohesive.reach import Reach
+from coterie.graph.convert import GraphLike, as_graph
+from coterie.graph.graph import Graph, undirected_for
+from coterie.runtime.arrays import Indices
+from coterie.runtime.errors import check_count
+
+
+def is_k_plex(graph: GraphLike, nodes: Iterable[Hashable], k: int) -> bool:
+    """Whether each node of the set C has at least |C| − k neighbours in it.
+
+    >>> import coterie as ct
+    >>> path = [(1, 2), (2, 3)]
+    >>> ct.is_k_plex(path, {1, 2, 3}, 1), ct.is_k_plex(path, {1, 2, 3}, 2)
+    (False, True)
+    """
+    graph, k = checked("is_k_plex", graph, k)
+    members = _members(graph, nodes)
+    return bool((induced(graph.links, members).counts() >= members.size - k).all())
+
+
+def is_k_clique(graph: GraphLike, nodes: Iterable[Hashable], k: int) -> bool:
+    """Whether every two of the nodes are within k hops, by paths that may leave the set.
+
+    >>> import coterie as ct
+    >>> ct.is_k_clique([(1, 2), (2, 3)], {1, 3}, 2)
+    True
+    """
+    graph, k = checked("is_k_clique", graph, k)
+    return Reach(graph.links).all_within(_members(graph, nodes), k, confined=False)
+
+
+def is_k_club(graph: GraphLike, nodes: Iterable[Hashable], k: int) -> bool:
+    """Whether every two of the nodes are within k hops, by paths that stay in the set.
+
+    >>> import coterie as ct
+    >>> path = [(1, 2), (2, 3)]
+    >>> ct.is_k_club(path, {1, 3}, 2), ct.is_k_club(path, {1, 2, 3}, 2)
+    (False, True)
+    """
+    graph, k = checked("is_k_club", graph, k)
+    return Reach(graph.links).all_within(_members(graph, nodes), k, confined=True)
+
+
+def is_k_clan(graph: GraphLike, nodes: Iterable[Hashable], k: int) -> bool:
+    """Whether the nodes are a k-clique whose induced diameter is at most k.
+
+    Only maximality sets a k-clan apart from a k-club, so this agrees with `is_k_club`. `k_clans`
+    lists the maximal k-cliques that pass.
+
+    >>> import coterie as ct
+    >>> ct.is_k_clan([(1, 2), (2, 3)], {1, 3}, 2)
+    False
+    """
+    graph, k = checked("is_k_clan", graph, k)
+    return is_k_club(graph, nodes, k)
+
+
+def checked(method: str, graph: GraphLike, k: int, threads: int | None = None) -> tuple[Graph, int]:
+    """The graph without direction, and k no larger than can matter."""
+    k = check_count("k", k)
+    graph = undirected_for(method, as_graph(graph, threads=threads))
+    return graph, min(k, max(graph.n_nodes, 1))
+
+
+def _members(graph: Graph, nodes: Iterable[Hashable]) -> Indices:
+    return np.unique(graph.index.positions(nodes))
