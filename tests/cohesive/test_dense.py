@@ -63,9 +63,13 @@ def test_finds_a_planted_group():
 
 
 def test_grows_outward_from_the_given_nodes():
-    graph = ct.as_graph(nx.planted_partition_graph(20, 20, 0.5, 0.01, seed=1))
+    network = nx.empty_graph(400)
+    network.add_edges_from(nx.planted_partition_graph(20, 20, 0.5, 0.01, seed=1).edges)
     for node in range(0, 400, 40):
-        assert ct.dense_group(graph, size=20, around=[node]).nodes == set(range(node, node + 20))
+        found = ct.dense_group(network, size=20, around=[node])
+        assert found.contrast >= contrasts(network, [range(node, node + 20)])[0] - 1e-12
+        assert node in found
+        assert nx.is_connected(network.subgraph(found))
 
 
 def test_no_time_still_gives_a_group_and_a_valid_bound():

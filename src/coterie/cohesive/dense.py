@@ -78,7 +78,7 @@ def dense_group(
     per_inner = 1 / math.comb(size, 2) + 2 * per_cut
     problem = _pose(graph, size, given, per_cut / per_inner)
     others = np.setdiff1d(np.arange(graph.n_nodes, dtype=np.uint32), given, assume_unique=True)
-    others = others[(-problem.ceilings[others]).argsort(kind="stable")]
+    others = _best_first(others, problem.ceilings)
     hopeful = np.append(given, others[: problem.n_free])
     with reporting(progress) as report:
         members = _climb(problem, hopeful, deadline, report) if problem.n_free else given
@@ -113,7 +113,8 @@ def _value(problem: _Problem, members: Indices) -> float:
 def _climb(problem: _Problem, members: Indices, deadline: Deadline, report: Report) -> Indices:
     """The best group from any start, or `members` if there is no time."""
     links, around, record = problem.links, problem.around, -math.inf
-    size, starts = around.size + problem.n_free, _starts(problem)
+    size = around.size + problem.n_free
+    starts = _starts_around(problem) if around.size else _starts_anywhere(problem)
     with contextlib.suppress(OutOfTime):
         climber = Climber(links, problem.worth, size, around, lambda: check_clock(deadline))
         work = 0
@@ -128,26 +129,45 @@ def _climb(problem: _Problem, members: Indices, deadline: Deadline, report: Repo
     return members
 
 
-def _starts(problem: _Problem) -> list[Indices]:
-    """Sets to climb from: promising nodes, each with its neighbours in denser cores."""
-    links, around = problem.links, problem.around
-    core, ranks = ordered_core(links), np.empty(links.n_nodes, np.uint32)
-    ranks[core.nodes] = np.arange(links.n_nodes)
+def _neighbours(links: Adjacency, node: int) -> Indices:
+    return links.neighbours[links.offsets[node] : links.offsets[node + 1]]
 
-    def neighbours(node: int) -> Indices:
-        return links.neighbours[links.offsets[node] : links.offsets[node + 1]]
 
-    def with_earlier(node: int) -> Indices:
-        return np.append(neighbours(node)[ranks[neighbours(node)] < ranks[node]], np.uint32(node))
+def _starts_around(problem: _Problem) -> list[Indices]:
+    """The given nodes' neighbours, and each circle of those that know each other.
 
-    if around.size:
-        near = np.unique(np.concatenate([neighbours(node) for node in around]))
-        seeds = near[(-problem.ceilings[near]).argsort(kind="stable")[: _STARTS[1]]]
-        return [near, around, *seeds[:, np.newaxis]]
-    promise = problem.ceilings * np.minimum(core.n_earlier[ranks] / (problem.n_free - 1), 1)
-    best_first = [(-key).argsort(kind="stable") for key in (promise, 1.0 * core.n_earlier[ranks])]
-    seeds = dict.fromkeys(np.column_stack(best_first).ravel()[: _STARTS[1]].tolist())
-    return [core.nodes[: problem.n_free], *map(with_earlier, seeds)]
+    A lone neighbour is no start: it would lead off to its own group, with the given nodes in tow.
+    """
+    links, is_near = problem.links, np.zeros(problem.worth.size, np.bool_)
+    for node in problem.around:
+        is_near[_neighbours(links, node)] = True
+    is_near[problem.around] = False
+    starts = [np.flatnonzero(is_near).astype(np.uint32)]
+    for node in _best_first(starts[0], problem.ceilings)[: _STARTS[1]]:
+        others = _neighbours(links, node)
+        if np.count_nonzero(is_near[others]) >= min(2, problem.n_free - 1):
+            starts.append(np.append(others[is_near[others]], node))
+    return starts
+
+
+def _starts_anywhere(problem: _Problem) -> list[Indices]:
+    """The densest core, and promising nodes, each with its neighbours in denser cores."""
+    links, core = problem.links, ordered_core(problem.links)
+    ranks = core.nodes.argsort()
+    depths = core.n_earlier[ranks].astype(np.float64)
+    promise = problem.ceilings * np.minimum(depths / (problem.n_free - 1), 1)
+    seeds = np.column_stack(
+        [_best_first(core.nodes, key)[: _STARTS[1]] for key in (promise, depths)]
+    )
+    starts = [core.nodes[: problem.n_free]]
+    for node in dict.fromkeys(seeds.ravel()[: _STARTS[1]]):
+        others = _neighbours(links, node)
+        starts.append(np.append(others[ranks[others] < ranks[node]], node))
+    return starts
+
+
+def _best_first(nodes: Indices, scores: Floats) -> Indices:
+    return nodes[(-scores[nodes]).argsort(kind="stable")]
 
 
 def _prove(problem: _Problem, others: Indices, members: Indices) -> tuple[Indices, bool]:
