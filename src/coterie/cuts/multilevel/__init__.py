@@ -1,0 +1,1 @@
+"""The multilevel search behind `balanced_partition`, on arrays."""

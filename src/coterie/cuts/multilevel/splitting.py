@@ -1,0 +1,152 @@
+"""Cutting blocks of a few hundred nodes in two: grow a side, anneal it, and keep the best try."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from coterie.cuts.multilevel.annealing import VISIT, Nodes, Parts, Schedule, anneal, survey
+from coterie.cuts.multilevel.coarsening import Stage, inner_links, mean_link
+from coterie.cuts.multilevel.refinement import stiffness_range
+from coterie.graph.adjacency import Adjacency, row, weight_at
+from coterie.graph.groups import group_by
+from coterie.runtime.arrays import Flags, Floats, Indices, Offsets, frozen
+from coterie.runtime.kernels import inlined, kernel
+from coterie.runtime.seeds import random_below
+from coterie.runtime.threads import Team
+
+_TRIES = 6
+_TOP = 2
+_SWEEPS = 15.0
+_HOT, _COLD = 0.3, 0.05
+_MODES = 0b111000
+_CANDIDATES = 128  # a side grows by the best of this many nodes on its frontier
+
+
+class _Blocks(NamedTuple):
+    """Block i has the nodes from `starts[i]` to `starts[i + 1]`, and no links to any other."""
+
+    starts: Offsets
+    most: Floats  # a column for each side
+    tries: Offsets
+    link: float  # the mean weight of an edge
+    seed: int
+    sweeps: float
+    hot: float
+    cold: float
+    modes: int
+
+
+def bisect_blocks(
+    stage: Stage, labels: Indices, most: Floats, due: Flags, seed: int, team: Team
+) -> Indices:
+    """Each node's side of its block: 0 or 1 if the block is `due`, and otherwise 0.
+
+    The two sides of block i should weigh at most `most[i]`.
+    """
+    starts, members, entries = group_by(labels, due.size, stage.links)
+    inner = Stage(inner_links(stage.links, labels, members), frozen(stage.weights[members]))
+    tries = int(_TRIES * max(1, _TOP / due.size))
+    blocks = _Blocks(
+        starts, most, tries * due, mean_link(inner.links), seed, _SWEEPS, _HOT, _COLD, _MODES
+    )
+    nodes, best = Nodes.of(np.empty_like(labels)), np.zeros_like(labels)
+    team.split(
+        lambda _, first, last: _bisect(first, last, inner, blocks, nodes, Parts.empty(2), best),
+        due.size,
+        tries * (entries + int(_SWEEPS) * VISIT * starts),
+    )
+    sides = np.empty_like(labels)
+    sides[members] = best
+    return sides
+
+
+@kernel
+def _bisect(
+    first_block: int,
+    last_block: int,
+    stage: Stage,
+    blocks: _Blocks,
+    nodes: Nodes,
+    parts: Parts,
+    best: Indices,
+) -> None:
+    for block in range(first_block, last_block):
+        first, last, most = blocks.starts[block], blocks.starts[block + 1], blocks.most[block]
+        n, total, lowest = last - first, 0.0, np.inf
+        for node in range(first, last):
+            total += stage.weights[node]
+        for attempt in range(blocks.tries[block] if n > 1 and total > 0 else 0):
+            seed = random_below(blocks.seed + block, attempt, 2**32)
+            side, rule = attempt % 2, (blocks.modes >> (2 * (attempt >> 1 & 3))) & 3
+            share = total * most[side] / (most[0] + most[1])
+            load, count = _grow(first, last, stage, nodes, side, share, rule, seed)
+            parts.excess[side], parts.excess[1 - side] = (
+                load - most[side],
+                total - load - most[1 - side],
+            )
+            parts.counts[side], parts.counts[1 - side] = count, n - count
+
+            border = survey(first, last, stage.links, nodes)
+            soft, hard = stiffness_range(n, total, most.size, blocks.link, float(border))
+            budget = int(blocks.sweeps * (min(border, VISIT * n) + VISIT))
+            schedule = Schedule(budget, blocks.hot, blocks.cold, soft, hard, seed)
+            anneal(first, last, stage, nodes, parts, schedule, n, budget)
+
+            over = max(parts.excess[0], parts.excess[1], 0.0)
+            cost = _cut(first, last, stage.links, nodes.labels) + hard * over**2
+            if cost < lowest:
+                lowest = cost
+                for node in range(first, last):
+                    best[node] = nodes.labels[node]
+
+
+@inlined
+def _cut(first: int, last: int, links: Adjacency, sides: Indices) -> float:
+    cut = 0.0
+    for node in range(first, last):
+        if sides[node]:
+            for entry in row(links, node):
+                cut += weight_at(links, entry) * (sides[links.neighbours[entry]] == 0)
+    return cut
+
+
+@inlined
+def _grow(
+    first: int, last: int, stage: Stage, nodes: Nodes, side: int, share: float, rule: int, seed: int
+) -> tuple[float, int]:
+    """Grow `side` from a random node until it weighs about `share`. Return its weight and size."""
+    links, labels, seen = stage.links, nodes.labels, nodes.watched
+    pull, rate, frontier = nodes.slack, nodes.heat, nodes.watchlist[2 * first : 2 * last]
+    for node in range(first, last):
+        labels[node], seen[node] = 1 - side, False
+        strength = 1e-200
+        for entry in row(links, node):
+            strength += weight_at(links, entry)
+        pull[node] = -strength if rule == 0 else 0.0
+        rate[node] = (
+            2.0 if rule <= 1 else 1 / strength if rule == 2 else 1 / (stage.weights[node] + 0.5)
+        )
+    root = first + random_below(seed, 0, last - first)
+    load, count, tail = 0.0, 0, 0
+    while count < last - first - 1:
+        if count == tail:  # start, or go on in another component
+            while seen[root]:
+                root = root + 1 if root + 1 < last else first
+            frontier[tail], seen[root] = root, True
+            tail += 1
+        best, strongest = count, -np.inf
+        for position in range(count, min(tail, count + _CANDIDATES)):
+            value = pull[frontier[np.uint64(position)]]
+            if value > strongest:
+                best, strongest = position, value
+        node, frontier[best] = frontier[best], frontier[count]
+        if count and load + stage.weights[node] / 2 > share:
+            break
+        labels[node], load, count = side, load + stage.weights[node], count + 1
+        for entry in row(links, node):
+            other = links.neighbours[entry]
+            pull[other] += weight_at(links, entry) * rate[other]
+            frontier[np.uint64(tail)] = other
+            tail += not seen[other]
+            seen[other] = True
+    return load, count
