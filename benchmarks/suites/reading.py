@@ -1,9 +1,12 @@
 """From a file to a graph in memory, for each way of writing the same edges."""
 
+from dataclasses import replace
+
 import numpy as np
 
 import coterie as ct
 from benchmarks import graphs, peers
+from benchmarks.results import least
 from benchmarks.suite import Contender, Suite, Target
 
 FORMS = ["integers", "64-bit ids", "names", "METIS"]
@@ -78,5 +81,106 @@ READING = Suite(
     score=lambda job, n_edges: n_edges / (job.matrix.nnz // 2),
     quality="share of edges",
     targets=[Target("speed over NetworKit", lambda results: results.speedup("NetworKit"))],
+    seeded=False,
+)
+
+
+# For each format: the file's head, a node, what comes between, an edge, a weighted edge, its end.
+LAYOUTS = {
+    "clq": ("p edge {n} {m}\n", "", "", "e {0} {1}\n", None, ""),
+    "net": ("*Vertices {n}\n", '{0} "user {0}"\n', "*Edges\n", "{0} {1}\n", "{0} {1} {2}\n", ""),
+    "gml": (
+        "graph [\n",
+        '  node [\n    id {0}\n    label "user {0}"\n  ]\n',
+        "",
+        "  edge [\n    source {0}\n    target {1}\n  ]\n",
+        "  edge [\n    source {0}\n    target {1}\n    weight {2}\n  ]\n",
+        "]\n",
+    ),
+    "konect": ("% sym positive\n", "", "", "{0} {1}\n", "{0} {1} {2}\n", ""),
+}
+XML = ["graphml", "gexf"]
+
+
+def in_format(job):
+    """The graph's file in the case's format, with weights if the case asks for them."""
+    format, is_weighted = job.options["format"], job.options["weighted"]
+    path = job.folder / f"{'weighted' if is_weighted else 'plain'}.{format}"
+    if path.exists():
+        return path
+    sources, targets, _ = peers.edge_arrays(job.matrix)
+    weights = np.random.default_rng(0).integers(1, 1000, sources.size) / 8
+    if format in XML:
+        table = np.column_stack([sources, targets, weights][: 2 + is_weighted])
+        ct.write(ct.as_graph(table, source=0, target=1), path)
+        return path
+    head, node, between, *edges, end = LAYOUTS[format]
+    n, part = job.matrix.shape[0], path.with_suffix(".part")
+    with part.open("w") as file:
+        file.write(head.format(n=n, m=sources.size))
+        file.writelines([*map(node.format, range(1, n + 1)), between])
+        columns = (column.tolist() for column in (sources + 1, targets + 1, weights))
+        file.writelines([*map(edges[is_weighted].format, *columns), end])
+    return part.replace(path)
+
+
+def igraph_readers(job):
+    from igraph import Graph
+
+    return {
+        "clq": Graph.Read_DIMACS,
+        "net": Graph.Read_Pajek,
+        "gml": Graph.Read_GML,
+        "graphml": Graph.Read_GraphML,
+    }
+
+
+def networkit_readers(job):
+    import networkit as nk
+
+    nk.setNumberOfThreads(job.threads)
+    return {
+        "gml": nk.graphio.GMLGraphReader().read,
+        "konect": nk.graphio.KONECTGraphReader().read,
+        "graphml": nk.graphio.GraphMLReader().read,
+        "gexf": lambda path: nk.graphio.GEXFReader().read(path)[0],
+    }
+
+
+def networkx_readers(job):
+    import networkx as nx
+
+    return {"gexf": nx.read_gexf}  # elsewhere a compiled peer is many times faster
+
+
+def peer(name, readers, count, formats):
+    return Contender(
+        name,
+        prepare=lambda job: (readers(job)[job.options["format"]], str(in_format(job))),
+        run=lambda prepared, job: prepared[0](prepared[1]),
+        answer=count,
+        takes=lambda case: case.options["format"] in formats,
+    )
+
+
+FORMATS = Suite(
+    "Reading other programs' formats",
+    lambda folder: [
+        graphs.planted(10**6).using(format=format, weighted=is_weighted)
+        for format in [*LAYOUTS, *XML]
+        for is_weighted in ([False] if format == "clq" else [False, True])
+    ],
+    [
+        replace(READING.contenders[0], prepare=in_format),
+        peer("igraph", igraph_readers, lambda g: g.ecount(), ["clq", "net", "gml", "graphml"]),
+        peer("NetworKit", networkit_readers, lambda g: g.numberOfEdges(), ["gml", "konect", *XML]),
+        peer("NetworkX", networkx_readers, lambda g: g.number_of_edges(), ["gexf"]),
+    ],
+    score=READING.score,
+    quality="share of edges",
+    targets=[
+        Target("least speed over the fastest peer", lambda r: least(r.speedups()), at_least=1),
+        Target("least speed over NetworkX", lambda r: least(r.speedups("NetworkX")), at_least=3),
+    ],
     seeded=False,
 )

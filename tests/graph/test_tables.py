@@ -11,6 +11,15 @@ TABLE = {"Weight": [2.5, 1], "To": ["a", "c"], "year": [1999, 2001], "From": ["b
 LIBRARIES = [pd.DataFrame, pl.DataFrame, pa.table]
 
 
+@pytest.mark.parametrize("library", LIBRARIES)
+@pytest.mark.parametrize("last", ["007", "9" * 19, "7"])
+def test_a_column_of_integers_beside_one_of_text(library, last):
+    users, items = [30, 7, -2, 30], ["b", "12", "a", last]
+    graph = as_graph(library({"source": users, "target": items}))
+    expected = as_graph(list(zip(map(str, users) if last == "7" else users, items, strict=True)))
+    assert (graph.nodes.tolist(), spell(graph)) == (expected.nodes.tolist(), spell(expected))
+
+
 def with_categories(table):
     return pd.DataFrame(table).astype({"To": pd.CategoricalDtype(list("zca")), "From": "category"})
 

@@ -79,6 +79,10 @@ def test_reading_loads_neither_pandas_nor_sparse_matrices(tmp_path):
         "c.txt": "x y\n" + "".join(f"a{i} b\n" for i in range(60_000)),
         "d.graph": "2 1 11\n1 2 0.5\n1 1 0.5\n",
         "e.mtx": "%%MatrixMarket matrix coordinate real general\n2 2 1\n1 2 0.5\n",
+        "g.clq": "p edge 2 1\ne 1 2\n",
+        "h.gml": 'graph [ node [ id 1 label "a" ] edge [ source 1 target 1 value 2 ] ]',
+        "i.net": "*Vertices 1\n1 a\n*Edges\n1 1 2\n",
+        "j.xml": '<graphml><graph><node id="a"/><edge source="a" target="a"/></graph></graphml>',
     }
     for name, text in files.items():
         (tmp_path / name).write_text(text)
@@ -90,3 +94,10 @@ def test_reading_loads_neither_pandas_nor_sparse_matrices(tmp_path):
             assert not {"pandas", "scipy.sparse"} & set(sys.modules), path
     """
     subprocess.run([sys.executable, "-c", script, *tmp_path.iterdir()], check=True)
+
+
+@pytest.mark.parametrize("suffix", COMPRESSORS)
+def test_compressed_standard_input(monkeypatch, suffix):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(COMPRESSORS[suffix](TEXT))))
+    assert spell(read("-")) == "ab:2 bc"
+    assert not sys.stdin.closed

@@ -45,10 +45,28 @@ def number_ids(chunks: Sequence[Chunk], team: Team) -> tuple[NDArray[Any], Indic
     chunks = [chunk for chunk in chunks if len(chunk)]
     if chunks and all(isinstance(chunk, np.ndarray) for chunk in chunks):
         return number_integers(chunks, team)
+    if any(isinstance(chunk, np.ndarray) for chunk in chunks) and _are_integers_or_texts(chunks):
+        return _number_apart(chunks, team)
     all_text = not any(isinstance(chunk, np.ndarray | list) for chunk in chunks)
     if all_text and sum(map(len, chunks)) > _FEW_TEXTS:
         return number_texts(chunks, team)
     return _number_objects(list(chain.from_iterable(map(as_list, chunks))))
+
+
+def _are_integers_or_texts(chunks: Sequence[Chunk]) -> bool:
+    """Whether each chunk that is a list holds only text, as Arrow's do."""
+    return all(set(map(type, chunk)) <= {str} for chunk in chunks if isinstance(chunk, list))
+
+
+def _number_apart(chunks: Sequence[Chunk], team: Team) -> tuple[NDArray[Any], Indices]:
+    """Integers sort ahead of text, so each kind takes its own quick path."""
+    is_integer = [isinstance(chunk, np.ndarray) for chunk in chunks]
+    integers, of_integers = number_ids([c for c in chunks if isinstance(c, np.ndarray)], team)
+    texts, of_texts = number_ids([c for c in chunks if not isinstance(c, np.ndarray)], team)
+    chosen = np.repeat(is_integer, [len(chunk) for chunk in chunks])
+    positions = np.empty(chosen.size, np.uint32)
+    positions[chosen], positions[~chosen] = of_integers, of_texts + integers.size
+    return np.concatenate([integers.astype(object), texts]), positions
 
 
 def _number_objects(ids: list[Any]) -> tuple[NDArray[Any], Indices]:

@@ -51,6 +51,10 @@ class Options(NamedTuple):
         """The edge attribute that holds the weight."""
         return self.weight if self.names_weight else "weight"
 
+    def is_weight(self, attribute: str) -> bool:
+        """Whether a file's edge attribute of this name holds the weights."""
+        return not self.binary and attribute.casefold() == str(self.attribute).casefold()
+
     def declaring(self, *, directed: bool | None, bipartite: bool | None = None) -> "Options":
         """These options, with what the input declares wherever the caller left the choice open."""
         return self._replace(

@@ -5,13 +5,15 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from coterie.graph.arrow import first_blank, flags_of, numbers_of
+from coterie.graph.arrow import ArrowArray, first_blank, flags_of, numbers_of
 from coterie.graph.columns import Layout, assign_roles, check_not_timestamps, describe_roles
 from coterie.graph.edges import EdgeColumns, from_columns
 from coterie.graph.graph import Graph
 from coterie.graph.ids import Chunk, as_list, in_chunks
 from coterie.graph.options import Options
+from coterie.graph.text_ids import as_integers, as_texts
 from coterie.graph.validate import as_weights, check_weights, first_missing
 from coterie.runtime.arrays import Flags, Floats
 from coterie.runtime.errors import InputError
@@ -44,9 +46,7 @@ def from_table(
     notes = [*notes, *describe_roles(layout, roles, options)]
     if not options.bipartite and _spells_a_number_as_text(sources + targets):
         notes.append("ids such as 7 and '7' are one node, so every id was read as text")
-        sources, targets = (
-            [[str(name) for name in as_list(chunk)] for chunk in ids] for ids in (sources, targets)
-        )
+        sources, targets = (list(map(_printed, ids)) for ids in (sources, targets))
     weights = None
     if roles.weight is not None:
         weights = _weights(column(roles.weight), layout.label(roles.weight))
@@ -127,11 +127,29 @@ def _spells_a_number_as_text(chunks: list[Chunk]) -> bool:
     """Whether 7 and "7" both occur, as when a loader typed each column or block by itself."""
     if len(set(map(type, chunks))) <= 1 and not any(isinstance(each, list) for each in chunks):
         return False
+    if not any(isinstance(chunk, list) for chunk in chunks):
+        spelled = np.concatenate([_spelled(c) for c in chunks if not isinstance(c, np.ndarray)])
+        integers = [chunk for chunk in chunks if isinstance(chunk, np.ndarray)]
+        return bool(spelled.size and np.isin(np.concatenate(integers), spelled).any())
     try:
         names = set().union(*map(as_list, chunks))
     except TypeError:
         return False  # `number_ids` reports the name that cannot be hashed
     return any(str(name) in names for name in names if isinstance(name, int | np.integer))
+
+
+def _spelled(texts: ArrowArray) -> NDArray[np.int64]:
+    """The 64-bit integers that would print as one of `texts`."""
+    import pyarrow.compute as pc
+
+    digits = texts.filter(pc.match_substring_regex(texts, r"^(0|-?[1-9][0-9]{0,18})$"))
+    if (integers := as_integers(digits)) is None:
+        integers = np.array([n for n in map(int, digits.to_pylist()) if -(2**63) <= n < 2**63])
+    return integers.astype(np.int64)
+
+
+def _printed(ids: Chunk) -> Chunk:
+    return list(map(str, ids)) if isinstance(ids, list) else as_texts(ids)
 
 
 def _weights(column: Column, label: str) -> Floats:

@@ -106,9 +106,12 @@ def checked_head(blocks: Iterator[bytes], has_row: Callable[[bytes], object]) ->
         if has_row(block):
             taken.append(next(blocks, b""))
             break
-    head = b"".join(taken)
+    return checked_text(b"".join(taken))
+
+
+def checked_text(text: bytes, lines_before: int = 0) -> bytes:
     try:
-        check_text(head)
+        check_text(text)
     except LineError as fault:
-        raise fault.after(0) from None
-    return head
+        raise fault.after(lines_before) from None
+    return text

@@ -16,7 +16,8 @@ Destination = str | os.PathLike[str]
 
 STANDARD_OUTPUT = "-"
 
-_FORMATS = {".csv": "csv", ".tsv": "tsv", ".json": "json", ".parquet": "parquet", ".pq": "parquet"}
+_FORMATS = {f".{name}": name for name in ("csv", "tsv", "json", "graphml", "gexf", "parquet")}
+_FORMATS[".pq"] = "parquet"
 _COMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 
 
@@ -31,8 +32,8 @@ def output_format(path: Destination) -> str:
     format = _FORMATS.get(Path(name.stem).suffix if compressed else name.suffix)
     if format is None or (compressed and format == "parquet"):
         raise InputError(
-            f"cannot tell a format from the name {os.fspath(path)!r}; end it in .csv, .tsv or "
-            ".json (each may take .gz, .bz2 or .xz), or in .parquet"
+            f"cannot tell a format from the name {os.fspath(path)!r}; end it in .csv, .tsv, "
+            ".json, .graphml or .gexf (each may take .gz, .bz2 or .xz), or in .parquet"
         )
     return format
 

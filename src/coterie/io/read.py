@@ -26,14 +26,20 @@ FORMATS = {
     "metis": Format("metis", (".graph", ".metis", ".mgraph")),
     "mtx": Format("matrix_market", (".mtx", ".mm")),
     "dimacs": Format("dimacs", (".clq", ".col", ".dimacs")),
+    "gml": Format("gml", (".gml",)),
+    "graphml": Format("graphml", (".graphml", ".graphmlz", ".xml")),
+    "gexf": Format("gexf", (".gexf",)),
+    "pajek": Format("pajek", (".net", ".paj")),
+    "npz": Format("npz", (".npz",)),
+    "excel": Format("excel", (".xlsx", ".xlsm", ".xls", ".ods")),
     "json": Format("node_link", (".json",)),
 }
 _BY_SUFFIX = {suffix: name for name, each in FORMATS.items() for suffix in each.suffixes}
 
 # These are not edge lists, though the lines of some would pass for edges.
 _UNREAD_SUFFIXES = (
-    *(".gml", ".graphml", ".gexf", ".xml", ".net", ".paj", ".dot", ".gv"),
-    *(".adjlist", ".sif", ".jsonl", ".xlsx", ".xls", ".ods", ".npz", ".npy", ".zip", ".tar"),
+    *(".dot", ".gv", ".adjlist", ".sif", ".gdf", ".dl", ".xgmml", ".jsonl"),
+    *(".xlsb", ".npy", ".zip", ".tar"),
 )
 
 
@@ -44,6 +50,7 @@ def read(
     header: bool | None = None,
     sep: str | None = None,
     encoding: str | None = "utf-8",
+    sheet: str | int | None = None,
     source: Hashable = None,
     target: Hashable = None,
     weight: Hashable = "auto",
@@ -58,12 +65,14 @@ def read(
     file a column can also be picked by its number, from 1.
 
     Args:
-        format: "edgelist", "parquet", "metis", "mtx" or "json". By default the suffix decides, and
-            an unknown one means an edge list.
+        format: "edgelist", "parquet", "metis", "mtx", "dimacs", "gml", "graphml", "gexf",
+            "pajek", "npz", "excel" or "json". By default the suffix decides, and an unknown one
+            means an edge list.
         header: Whether an edge list's first row names its columns. By default, if it looks so.
         sep: The character between cells; a space stands for any run of spaces and tabs. By default,
             whichever of comma, semicolon, tab, bar and space fits the head of the file.
         encoding: The text's encoding. It is never guessed.
+        sheet: A workbook's sheet, by name or by number from 1. By default, the one with the edges.
 
     >>> import pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -79,9 +88,12 @@ def read(
     if header is not None and not isinstance(header, bool):  # pandas' header=0 means True
         raise InputError(f"header must be True, False or None, not {header!r}")
     options = Options(source, target, weight, directed, bipartite, repeats, Team(threads)).checked()
-    file = Source(Path(os.path.expanduser(path)), header, sep, encoding or "utf-8")  # noqa: PTH111
+    expanded = Path(os.path.expanduser(path))  # noqa: PTH111
+    file = Source(expanded, header, sep, encoding or "utf-8", sheet)
     try:
         module = FORMATS[_format_name(format, file)].module
+        if sheet is not None and module != "excel":
+            raise InputError("is not read as a workbook, so it has no sheets; leave sheet out")
         readers = importlib.import_module(f"coterie.io.formats.{module}")
         return getattr(readers, f"read_{module}")(file, options)
     except InputError as error:

@@ -6,6 +6,7 @@ import contextlib
 import gzip
 import io
 import lzma
+import re
 import sys
 import zlib
 from collections.abc import Callable, Iterator
@@ -20,18 +21,24 @@ BLOCK_BYTES = 2**21
 MAX_LINE_BYTES = 2**28
 
 
-def _open_zstd(path: Path) -> Any:
+def _open_zstd(stream: IO[bytes]) -> Any:
     import pyarrow as pa
 
-    return pa.CompressedInputStream(pa.OSFile(str(path)), "zstd")
+    return pa.CompressedInputStream(stream, "zstd")
 
 
-_DECOMPRESSORS: dict[str, Callable[[Path], Any]] = {
+_DECOMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
     ".gz": gzip.open,
     ".bz2": bz2.open,
     ".xz": lzma.open,
     ".zst": _open_zstd,
     ".zstd": _open_zstd,
+}
+_SIGNATURES = {
+    ".gz": rb"\x1f\x8b",
+    ".bz2": rb"BZh[1-9](1AY&SY|\x17rE8P\x90)",
+    ".xz": rb"\xfd7zXZ\x00",
+    ".zst": rb"\(\xb5/\xfd",
 }
 
 
@@ -42,6 +49,7 @@ class Source(NamedTuple):
     header: bool | None = None
     sep: str | None = None
     encoding: str = "utf-8"
+    sheet: str | int | None = None
 
     @property
     def name(self) -> str:
@@ -63,11 +71,10 @@ class Source(NamedTuple):
     def open(self) -> Iterator[IO[bytes]]:
         """The decompressed bytes. A failure to read them, then or later, is an `InputError`."""
         try:
-            if self.path == Path("-"):
-                yield sys.stdin.buffer
-            else:
-                decompress = _DECOMPRESSORS.get(self.path.suffix.lower())
-                with decompress(self.path) if decompress else self.path.open("rb") as stream:
+            is_piped = self.path == Path("-")
+            with io.BufferedReader(_StandardInput()) if is_piped else self.path.open("rb") as raw:
+                decompress = _DECOMPRESSORS.get(self.path.suffix.lower()) or _by_signature(raw)
+                with decompress(raw) as stream:
                     yield stream
         except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
             reason = getattr(error, "strerror", None) or error
@@ -76,13 +83,38 @@ class Source(NamedTuple):
             ) from error
 
     @contextlib.contextmanager
+    def seekable(self) -> Iterator[IO[bytes]]:
+        """`open`, for a format that is read out of order. A stream has to be held whole."""
+        with self.open() as stream:
+            yield stream if self.is_plain_file else io.BytesIO(stream.read())
+
+    @contextlib.contextmanager
     def blocks(self) -> Iterator[Iterator[bytes]]:
         """The text, without a byte-order mark, in blocks that end where a row does."""
         with self.open() as stream:
-            yield _whole_rows(_as_utf8(stream, self.encoding))
+            yield _whole_rows(as_utf8(stream, self.encoding))
 
 
-def _as_utf8(stream: IO[bytes], encoding: str) -> Iterator[bytes]:
+class _StandardInput(io.RawIOBase):
+    """Standard input, which stays open when this is closed."""
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = sys.stdin.buffer.read(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
+
+
+def _by_signature(stream: Any) -> Callable[[IO[bytes]], Any]:
+    """The decompressor for bytes that come without a suffix to name it, as a pipe's do."""
+    head = stream.peek(10)
+    found = (_DECOMPRESSORS[name] for name, start in _SIGNATURES.items() if re.match(start, head))
+    return next(found, contextlib.nullcontext)
+
+
+def as_utf8(stream: IO[bytes], encoding: str) -> Iterator[bytes]:
     pieces = iter(lambda: stream.read(BLOCK_BYTES), b"")
     try:
         io.TextIOWrapper(io.BytesIO(), encoding)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from coterie.graph.arrow import ArrowArray, flags_of
 from coterie.graph.nodes import node_array, shown
+from coterie.graph.text_ids import as_integers
 from coterie.io.source import Source
 from coterie.runtime.arrays import offsets_of
 from coterie.runtime.errors import InputError
@@ -34,6 +35,12 @@ def arrow_texts(texts: Sequence[str]) -> ArrowArray:
     offsets = offsets_of(np.fromiter(lengths, np.int64, len(texts)))
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
     return pa.Array.from_buffers(pa.large_string(), len(texts), buffers)
+
+
+def from_texts(texts: Sequence[str]) -> NDArray[Any]:
+    """Names from a file: integers if all of them print back the same, and otherwise as typed."""
+    integers = as_integers(arrow_texts(texts).cast("string"))
+    return np.array(texts, object) if integers is None else integers.astype(np.int64)
 
 
 def utf8(text: str) -> bytes:

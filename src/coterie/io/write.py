@@ -10,7 +10,7 @@ from coterie.io.formats.node_link import write_node_link
 from coterie.io.layout import header_for, partition_header, partition_table
 from coterie.io.table_writers import write_delimited, write_json, write_parquet
 from coterie.results.partition import Partition
-from coterie.runtime.errors import InputError
+from coterie.runtime.errors import InputError, warn
 
 _SEPARATORS = {"csv": ",", "tsv": "\t"}
 
@@ -21,6 +21,9 @@ def write(result: Partition | Graph, path: Destination, *, verbatim: bool = Fals
     `path` ends in .csv, .tsv, .json or .parquet; "-" is CSV on standard output. A partition is a
     table of `node` and `community`. JSON and Parquet add its scores and settings, and keep each
     name's type. A graph that the format could not give back is refused.
+
+    A path that ends in .graphml or .gexf holds the whole graph, with its nodes' attributes and a
+    partition's `community` among them, for Gephi and Cytoscape.
 
     In CSV and TSV, a name that a spreadsheet would run, such as `=SUM(A1)`, gets a leading `'`,
     which `read_result` takes off. `verbatim` leaves such names alone.
@@ -41,6 +44,9 @@ def save(
 ) -> int:
     """`write`, recording more `settings`. Returns how many names were given a leading `'`."""
     format = output_format(path)
+    if format in ("graphml", "gexf"):
+        _save_network(result, path, format)
+        return 0
     if isinstance(result, Partition):
         table, header = partition_table(result), partition_header(result, settings)
     elif not isinstance(result, Graph):
@@ -60,3 +66,23 @@ def save(
             return write_delimited(stream, table, _SEPARATORS[format], verbatim=verbatim)
         (write_json if format == "json" else write_parquet)(stream, table, header)
     return 0
+
+
+def _save_network(result: Any, path: Destination, format: str) -> None:
+    from coterie.io.formats.xml_writers import write_gexf, write_graphml
+
+    graph = result.graph if isinstance(result, Partition) else result
+    if not isinstance(graph, Graph):
+        raise InputError(
+            f"a .{format} file holds a Graph, or a Partition that a method found in one, which "
+            f"this {type(result).__name__} is not; write .csv, .json or .parquet instead"
+        )
+    columns = dict(graph.node_data)
+    if graph.sides is not None:
+        columns["bipartite"] = graph.sides
+    if isinstance(result, Partition):
+        if "community" in columns:
+            warn("the nodes already have an attribute 'community'; the file holds the new one")
+        columns["community"] = result.ids[result.labels]
+    with whole_file(path) as stream:
+        (write_gexf if format == "gexf" else write_graphml)(stream, graph, columns)

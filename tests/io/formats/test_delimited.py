@@ -233,6 +233,20 @@ def test_a_matrix_is_never_read_as_edges(load, text, expected):
     assert spell(load(text)) == expected
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a,b,c,\n0,2,0,a\n2,0,1,b\n0,1,0,c\n",
+        "a,b,c\n0,2,0,a\n2,0,1,b\n0,1,0,c\n",
+        "a;b;c;name;\n;1;;c;\n;2;;a;\n2;;1;b;\n",
+        "a,name,b,c\n0,a,2,0\n2,b,0,1\n0,c,1,0\n",
+    ],
+)
+def test_a_matrix_whose_rows_are_named_in_another_column(load, text):
+    weights = {"".join(sorted(ends)): weight for ends, weight in weights_of(load(text)).items()}
+    assert weights == {"ab": 2, "bc": 1}
+
+
 def test_a_matrix_longer_than_the_sample(load):
     matrix = np.roll(np.eye(250, dtype=int), 1, axis=1)
     lines = [",".join(map(str, [f"n{i}", *row])) for i, row in enumerate(matrix)]

@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
@@ -27,7 +27,19 @@ from coterie.runtime.arrays import Flags, Floats, Indices
 from coterie.runtime.errors import InputError
 
 _ROW = re.compile(rb"(?:^|[\r\n])[ \t]*(?:[^\s#%,;|]|[#%]\S)")
+_USUALLY_HEADED = (".csv", ".xlsx", ".xlsm", ".xls", ".ods")
 _KONECT = re.compile(r"\s*%\s*(sym|asym|bip)\b")
+
+# How other formats open. Their lines could pass for edges when no suffix tells, as in a pipe.
+_OPENING_LETTERS = 20_000
+_OTHER_FORMATS = {
+    "mtx": ("Matrix Market", r"%*MatrixMarket"),
+    "dimacs": ("DIMACS", r"\s*+(c.*+\s++)*+p[ \t]+(edges?|col|clq)[ \t]+\d+[ \t]+\d"),
+    "pajek": ("Pajek", r"\s*+((%|\*network).*+\s++)*+\*vertices\s"),
+    "gml": ("GML", r"\s*+((#|creator\s|version\s).*+\s++)*+graph\s*\["),
+    "graphml": ("GraphML", r"\s*(<[?!][^<]*+)*+<graphml[\s>]"),
+    "gexf": ("GEXF", r"\s*(<[?!][^<]*+)*+<gexf[\s>]"),
+}
 
 
 class _Rows(NamedTuple):
@@ -44,21 +56,25 @@ class _Rows(NamedTuple):
 def read_delimited(source: Source, options: Options) -> Graph:
     """The graph of an edge list, or of an adjacency matrix that was saved as one would be."""
     with source.blocks() as blocks:
-        head = checked_head(blocks, _ROW.search)
-        named = [options.source, options.target, options.weight if options.names_weight else None]
-        wanted = [name for name in named if name is not None]
-        text = head.decode()
-        if text[:20].lstrip("%").lower().startswith("matrixmarket"):
-            raise InputError("this is a Matrix Market file; pass format='mtx' (--format mtx)")
-        if grid := find_grid(text, source, options):
-            return read_grid(grid, head, blocks, options)
-        dialect = sniff(text, source.sep, source.header, wanted)
-        if konect := _KONECT.match(dialect.preamble):
-            options = options.declaring(directed=konect[1] == "asym", bipartite=konect[1] == "bip")
-        layout, parser = _plan(dialect, source, options)
-        preamble = dialect.preamble.encode()
-        body = chain([head[len(preamble) :]], blocks)
-        parsed = parse_blocks(parser, body, len(preamble.splitlines()), options.team)
+        return read_blocks(blocks, source, options)
+
+
+def read_blocks(blocks: Iterator[bytes], source: Source, options: Options) -> Graph:
+    """`read_delimited`, for text that is already in blocks of whole rows."""
+    head = checked_head(blocks, _ROW.search)
+    named = [options.source, options.target, options.weight if options.names_weight else None]
+    wanted = [name for name in named if name is not None]
+    text = head.decode()
+    _refuse_other_formats(text)
+    if grid := find_grid(text, source, options):
+        return read_grid(grid, head, blocks, options)
+    dialect = sniff(text, source.sep, source.header, wanted)
+    if konect := _KONECT.match(dialect.preamble):
+        options = options.declaring(directed=konect[1] == "asym", bipartite=konect[1] == "bip")
+    layout, parser = _plan(dialect, source, options)
+    preamble = dialect.preamble.encode()
+    body = chain([head[len(preamble) :]], blocks)
+    parsed = parse_blocks(parser, body, len(preamble.splitlines()), options.team)
 
     notes = [f"{'KONECT ' if konect else ''}edge list, {dialect.describe()}"]
     notes += [f"skipped the title {title[:60]!r}" for title in dialect.titles]
@@ -73,6 +89,12 @@ def read_delimited(source: Source, options: Options) -> Graph:
     if dialect.header is None and not options.names_weight and not konect:
         check_not_timestamps(columns.weights, layout)
     return from_columns(columns, options, notes)
+
+
+def _refuse_other_formats(head: str) -> None:
+    for format, (name, opening) in _OTHER_FORMATS.items():
+        if re.match(opening, head[:_OPENING_LETTERS], re.IGNORECASE):
+            raise InputError(f"this is a {name} file; pass format={format!r} (--format {format})")
 
 
 def _plan(dialect: Dialect, source: Source, options: Options) -> tuple[Layout, "_BlockParser"]:
@@ -221,7 +243,7 @@ def _doubt_first_row(dialect: Dialect, columns: EdgeColumns, source: Source) -> 
     if any(map(is_number, row)) or recurs(row, below) or _first_ends_recur(columns):
         return []
     doubt = f"the first row, {row[0]!r} and {row[1]!r}, names nodes that never recur"
-    if source.suffix == ".csv":
+    if source.suffix in _USUALLY_HEADED:
         raise InputError(
             f"{doubt}, so it is ambiguous; pass header=True (--header) if it is a header, "
             "or header=False (--no-header) if it is an edge"

@@ -34,12 +34,7 @@ def read_dimacs(source: Source, options: Options) -> Graph:
     options.refuse_columns("a DIMACS file")
     with source.blocks() as blocks:
         head = split_head(blocks, comment=b"c")
-        if head.sizes[:1] != ["p"] or head.sizes[1:2] not in (
-            ["edge"],
-            ["edges"],
-            ["col"],
-            ["clq"],
-        ):
+        if " ".join(head.sizes[:2]) not in ("p edge", "p edges", "p col", "p clq"):
             raise InputError(
                 f"line {head.line} should be 'p edge NODES EDGES'; if this is an edge list, pass "
                 "format='edgelist' (--format edgelist)"

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from coterie.graph.arrow import as_arrow, texts_of
 from coterie.graph.columns import known_ends
@@ -16,16 +15,17 @@ from coterie.graph.graph import Graph
 from coterie.graph.options import Options
 from coterie.io.blocks import parse_blocks
 from coterie.io.cells import Marks, check_marks, parse_normalised, parse_weights
-from coterie.io.dialect import Cells, Dialect, is_number, sniff
+from coterie.io.dialect import Cells, Dialect, is_number, sniff, split
 from coterie.io.normalise import Shape, normalise
 from coterie.io.source import Source
+from coterie.io.spelling import from_texts
 from coterie.runtime.errors import InputError
 
 
 class Grid(NamedTuple):
     dialect: Dialect
     across: Cells  # the columns' names
-    has_row_names: bool
+    names_at: int | None  # the column of the rows' names
 
 
 def find_grid(head: str, source: Source, options: Options) -> Grid | None:
@@ -34,6 +34,12 @@ def find_grid(head: str, source: Source, options: Options) -> Grid | None:
         return None
     dialect = sniff(head, source.sep, header=True)
     top, rows = dialect.header or [], dialect.sample
+    if grid := _with_later_names(dialect):
+        return grid
+    if dialect.titles:  # names that leave one column out look like a title above numbers
+        names = split(dialect.titles[-1], dialect.separator)
+        if grid := _with_later_names(sniff(head, source.sep, header=False)._replace(header=names)):
+            return grid
     while len(top) > 1 and not top[-1]:  # a separator ends each line
         top, rows = top[:-1], [row[: len(top) - 1] for row in rows]
     if len(rows) < 2 or len(rows[0]) < 3 or any(len(row) != len(rows[0]) for row in rows):
@@ -45,20 +51,38 @@ def find_grid(head: str, source: Source, options: Options) -> Grid | None:
     if len(top) in (size, size + 1) and not (is_number(top[0]) and size < len(top)):
         across = top[-size:]
         if len(set(down)) == len(down) and set(down) <= set(across):
-            return Grid(dialect, across, has_row_names=True)
+            return Grid(dialect, across, names_at=0)
         if not (top[0] or known_ends(top) or any(is_text) or any(map(is_number, down))):
             if not options.bipartite:
                 raise InputError(
                     "looks like a matrix whose rows and columns have different names; pass "
                     "bipartite=True (--bipartite) if they are two sides, or else correct the names"
                 )
-            return Grid(dialect, across, has_row_names=True)
+            return Grid(dialect, across, names_at=0)
     if size >= 3 and len(top) == size + 1 and not (known_ends(top) or any(is_text)):
         if not all(map(is_number, top)):
-            return Grid(dialect, top, has_row_names=False) if _is_adjacency(rows, dialect) else None
+            return Grid(dialect, top, names_at=None) if _is_adjacency(rows, dialect) else None
         if _is_adjacency([top, *rows], dialect):
             across = [str(column + 1) for column in range(size + 1)]
-            return Grid(sniff(head, source.sep, header=False), across, has_row_names=False)
+            return Grid(sniff(head, source.sep, header=False), across, names_at=None)
+    return None
+
+
+def _with_later_names(dialect: Dialect) -> Grid | None:
+    """The matrix whose rows are named in a column other than the first, such as the last."""
+    top, rows = dialect.header or [], dialect.sample
+    if len(rows) < 2 or len(rows[0]) < 3 or any(len(row) != len(rows[0]) for row in rows):
+        return None
+    top, named = [*top, ""][: len(rows[0])], set(top) - {""}
+    for column, name in enumerate(top[1:], 1):
+        if is_number(name) or rows[0][column] not in named:
+            continue
+        down, across = {row[column] for row in rows}, top[:column] + top[column + 1 :]
+        across = across if across[-1] else across[:-1]  # a separator ends each line
+        cells = [cell for row in rows for cell in row[:column] + row[column + 1 :] if cell]
+        is_numeric = 4 * sum(map(is_number, cells)) >= 3 * len(cells)
+        if len(down) == len(rows) and down <= set(across) and all(across) and is_numeric:
+            return Grid(dialect, across, names_at=column)
     return None
 
 
@@ -75,22 +99,23 @@ def read_grid(grid: Grid, head: bytes, blocks: Iterator[bytes], options: Options
     """The matrix's graph. A blank cell is 0."""
     from scipy import sparse
 
-    first, n_columns = int(grid.has_row_names), len(grid.across)
-    width = first + n_columns
+    has_names, n_columns = grid.names_at is not None, len(grid.across)
+    width = has_names + n_columns
     separator = grid.dialect.separator
-    shape = Shape(ord(separator), width, width, np.arange(width) >= first)
+    shape = Shape(ord(separator), width, width, np.arange(width) != grid.names_at)
 
     def parse(block: bytes) -> tuple[tuple[Cells, Any, Marks], int]:
         rows = normalise(block, shape)
         columns = parse_normalised(rows, width, range(width))
-        cells = pa.concat_arrays(columns[first:])
+        names = [] if grid.names_at is None else columns.pop(grid.names_at).to_pylist()
+        cells = pa.concat_arrays(columns)
         filled = np.flatnonzero(np.diff(texts_of(cells).offsets))
         column, row = np.divmod(filled, max(rows.lines.size, 1))
         signed = cells.take(as_arrow(filled))
         values, marks = parse_weights(signed, rows.lines[row], separator, check=not options.binary)
         matrix = sparse.csr_array((values, (row, column)), (rows.lines.size, n_columns))
         matrix.eliminate_zeros()
-        return (columns[0].to_pylist(), matrix, marks), rows.n_lines
+        return (names, matrix, marks), rows.n_lines
 
     preamble = grid.dialect.preamble.encode()
     body = chain([head[len(preamble) :]], blocks)
@@ -98,16 +123,11 @@ def read_grid(grid: Grid, head: bytes, blocks: Iterator[bytes], options: Options
     notes = [f"adjacency matrix, {grid.dialect.describe()}"]
     notes += check_marks([(marks, above) for (*_, marks), above in parsed], separator)
     matrix = sparse.vstack([matrix for (_, matrix, _), _ in parsed], "csr")
-    down = [name for (names, *_), _ in parsed for name in names] if first else grid.across
-    if matrix.shape[0] != n_columns and not (first and options.bipartite):
+    down = [name for (names, *_), _ in parsed for name in names] if has_names else grid.across
+    if matrix.shape[0] != n_columns and not (has_names and options.bipartite):
         raise InputError(
             f"holds a matrix of {n_columns:,} columns but {matrix.shape[0]:,} rows; complete it"
         )
-    nodes = _typed([*down, *grid.across])
+    nodes = from_texts([*down, *grid.across])
     graph = from_labelled_matrix(matrix, nodes[: len(down)], nodes[len(down) :], options)
     return noted(graph, notes)
-
-
-def _typed(names: Cells) -> NDArray[Any]:
-    prints_back = all(name.isdecimal() and str(int(name[:18])) == name for name in names)
-    return np.array(names, object).astype(np.int64 if prints_back else object)

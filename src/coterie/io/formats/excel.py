@@ -1,0 +1,131 @@
+"""A workbook's sheet of edges, or its matrix, read by the rules of the same table saved as text."""
+
+import contextlib
+import csv
+import io
+import re
+import zipfile
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import IO, Any
+
+from coterie.graph.columns import known_ends, simplified
+from coterie.graph.graph import Graph
+from coterie.graph.options import Options
+from coterie.io.formats.archives import ZIP_ERRORS, check_expansion
+from coterie.io.formats.delimited import read_blocks
+from coterie.io.source import BLOCK_BYTES, Source
+from coterie.io.table_writers import row_batches
+from coterie.runtime.errors import InputError
+from coterie.runtime.extras import import_extra
+
+MAX_CELLS = 2**26  # in the rectangle around a sheet's cells, which Calamine allocates whole
+
+_BATCH_ROWS = 2**14
+_TOP_ROWS = 10  # where a header may be
+_EDGE_SHEETS = ("edges", "edgelist", "links", "connections", "relationships", "ties")
+_COLUMN = re.compile(rb"""r\s*=\s*["']([A-Za-z]+)\d""")
+_ROW = re.compile(rb"""r\s*=\s*["'][A-Za-z]*(\d{1,12})""")
+
+
+def read_excel(source: Source, options: Options) -> Graph:
+    """The graph of the sheet that is named, or else of the only one that may hold the edges."""
+    calamine = import_extra("python_calamine", "excel", "reading a workbook")
+    with source.seekable() as stream, _explained(calamine):
+        _check_extent(stream)
+        stream.seek(0)
+        book = calamine.CalamineWorkbook.from_filelike(stream)
+        sheet = _sheet(book, _choose_sheet(book, source.sheet))
+        rows = sheet.to_python()
+    blank_rows = b"\n" * (sheet.start[0] if rows else 0)  # so that lines are numbered as rows are
+    try:
+        graph = read_blocks(_as_text(blank_rows, rows), source._replace(sep="\t"), options)
+    except InputError as error:
+        problem = re.sub(r"^line(?= \d)", "row", str(error))
+        raise InputError(f"sheet {sheet.name!r}: {problem}") from None
+    first = graph.notes[0].replace("tab-separated", f"sheet {sheet.name!r}")
+    return replace(graph, notes=(first, *graph.notes[1:]))
+
+
+@contextlib.contextmanager
+def _explained(calamine: Any) -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        is_panic = type(error).__name__ == "PanicException"  # Rust's, which cannot be imported
+        if not (is_panic or isinstance(error, (calamine.CalamineError, UnicodeError, *ZIP_ERRORS))):
+            raise
+        raise InputError(
+            f"cannot be read as a workbook ({error}); save it again as .xlsx without a password, "
+            "or if it is text pass format='edgelist' (--format edgelist)"
+        ) from error
+
+
+def _check_extent(stream: IO[bytes]) -> None:
+    """Refuse an .xlsx file with cells so far apart that the sheet could not be held in memory."""
+    if not zipfile.is_zipfile(stream):
+        return
+    with zipfile.ZipFile(stream) as archive:
+        check_expansion(archive)
+        for name in archive.namelist():
+            if "worksheets/" in name and name.endswith(".xml"):
+                with archive.open(name) as part:
+                    n_rows, n_columns = _extent(part)
+                if n_rows * n_columns > MAX_CELLS:
+                    raise InputError(
+                        f"has a sheet of {n_rows:,} rows by {n_columns:,} columns, but the limit "
+                        f"is {MAX_CELLS:,} cells; delete stray cells, or save the edges as CSV"
+                    )
+
+
+def _extent(part: IO[bytes]) -> tuple[int, int]:
+    """The last row and column that references such as r="AB12" name."""
+    n_rows, n_columns, text = 0, 0, b""
+    while block := part.read(BLOCK_BYTES):
+        text = text[-64:] + block
+        n_rows = max(n_rows, *map(int, set(_ROW.findall(text))), 0)
+        for letters in set(_COLUMN.findall(text)):
+            places = enumerate(reversed(letters[:8].upper()))
+            n_columns = max(n_columns, sum((letter - ord("@")) * 26**i for i, letter in places))
+    return n_rows, n_columns
+
+
+def _sheet(book: Any, name: str) -> Any:
+    return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def _choose_sheet(book: Any, wanted: str | int | None) -> str:
+    names: list[str] = book.sheet_names
+    listed = ", ".join(map(repr, names[:12]))
+    if wanted is not None:
+        numbered = {str(number): name for number, name in enumerate(names, 1)}
+        known = numbered | {name.casefold(): name for name in names}
+        if (name := known.get(str(wanted).casefold())) is None:
+            raise InputError(f"has no sheet {wanted!r}; choose from {listed}")
+        return name
+    fitting = [name for name in names if simplified(name) in _EDGE_SHEETS] or names
+    if len(fitting) > 1:
+        tops = {name: _sheet(book, name).to_python(nrows=_TOP_ROWS) for name in fitting}
+        filled = [name for name in fitting if tops[name]]
+        headed = [name for name in filled if any(map(known_ends, tops[name]))]
+        fitting = headed or filled or names[:1]
+    if len(fitting) != 1:
+        raise InputError(f"has the sheets {listed}; name that of the edges with sheet= (--sheet)")
+    return fitting[0]
+
+
+def _as_text(blank_rows: bytes, rows: list[list[Any]]) -> Iterator[bytes]:
+    """Text is quoted, so that a cell is never taken for a comment or split in two."""
+    yield blank_rows
+    for batch in row_batches(len(rows), _BATCH_ROWS):
+        text = io.StringIO()
+        writer = csv.writer(text, "excel-tab", lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+        writer.writerows(map(_as_shown, row) for row in rows[batch])
+        yield text.getvalue().encode()
+
+
+def _as_shown(cell: Any) -> Any:
+    """A workbook holds the id 7 as 7.0, and keeps the spaces typed around a name."""
+    if isinstance(cell, float):
+        return int(cell) if cell.is_integer() and abs(cell) < 2**53 else cell
+    return str(cell).strip(" \t")

@@ -1,0 +1,93 @@
+"""GEXF files, versions 1.0 to 1.3, as Gephi saves them.
+
+Reference: the GEXF schema and primer, gexf.net.
+"""
+
+from functools import partial
+
+from coterie.graph.graph import Graph
+from coterie.graph.options import Options
+from coterie.io.formats.xml_reader import Key, XmlReader, chosen
+from coterie.io.formats.xml_stream import SKIP, Fields, Scope
+from coterie.io.source import Source
+
+_IS_ARC = {"directed": True, "undirected": False, "mutual": False}
+_IS_ARC |= {"dir": True, "sim": False, "dou": False, "simple": False, "double": False}  # in 1.0
+_VISUALS = {
+    "viz:position": {axis: Key(axis, "double") for axis in "xyz"},
+    "viz:size": {"value": Key("size", "double")},
+    "viz:color": {channel: Key(channel, "integer") for channel in "rgb"},
+}
+
+
+def read_gexf(source: Source, options: Options) -> Graph:
+    """A file's graph. Of a dynamic one, every node and edge that ever exists."""
+    reader = _Reader(options)
+    return reader.read(source, "GEXF", Scope({"graph": reader.graph}))
+
+
+class _Reader(XmlReader):
+    def __init__(self, options: Options) -> None:
+        super().__init__(options)
+        self._has_plain_weights = options.is_weight("weight")
+        self._in_edge = Scope({"attvalue": self.edge_value}, is_deep=True)
+
+    def graph(self, fields: Fields) -> Scope:
+        self.is_directed = chosen(fields, "defaultedgetype", _IS_ARC, False)
+        if fields.get("mode") == "dynamic":
+            self.notes["time was ignored, and an attribute that changes has its last value"] = None
+        edges = Scope({"edge": self.edge})
+        nodes = partial(self.nodes, None)
+        return Scope({"attributes": self.declarations, "nodes": nodes, "edges": lambda _: edges})
+
+    def declarations(self, fields: Fields) -> Scope:
+        domain = fields.get("class", "node").lower()
+
+        def attribute(fields: Fields) -> Scope:
+            id = fields["id"]
+            self.declare(domain, id, Key(fields.get("title", id), fields.get("type", "")))
+            default = Scope(take_text=partial(self.set_default, domain, id))
+            return Scope({"default": lambda _: default})
+
+        return Scope({"attribute": attribute}) if domain in self.keys else SKIP
+
+    def nodes(self, parent: int | None, _: Fields) -> Scope:
+        return Scope({"node": partial(self.node, parent)})
+
+    def node(self, parent: int | None, fields: Fields) -> Scope:
+        node = self.add_node(fields, parent)
+        for field, name in ("label", "label"), ("pid", "parent"):
+            if field in fields:
+                self.attributes[name][node] = fields[field]
+        children = {tag: partial(self.visual, node, keys) for tag, keys in _VISUALS.items()}
+        children["attvalue"] = partial(self.node_value, node)
+        children["nodes"] = partial(self.nodes, node)
+        return Scope({**children, "edge": self.edge}, is_deep=True)
+
+    def node_value(self, node: int, fields: Fields) -> Scope:
+        self.set_attribute(node, _key_of(fields), fields["value"])
+        return SKIP
+
+    def visual(self, node: int, keys: dict[str, Key], fields: Fields) -> Scope:
+        for field, key in keys.items():
+            if field in fields:
+                self.attributes[key.name].setdefault(node, key.value(fields[field]))
+        return SKIP
+
+    def edge(self, fields: Fields) -> Scope:
+        self.add_edge(fields, chosen(fields, "type", _IS_ARC, bool(self.is_directed)))
+        if "weight" in fields and self._has_plain_weights:
+            self.set_weight(fields["weight"])
+        return self._in_edge
+
+    def edge_value(self, fields: Fields) -> Scope:
+        id = _key_of(fields)
+        if id not in self.keys["edge"]:
+            self.declare("edge", id, Key(id))
+        if id in self.weight_keys:
+            self.set_weight(fields["value"])
+        return SKIP
+
+
+def _key_of(value: Fields) -> str:
+    return value["id"] if "id" in value and "for" not in value else value["for"]  # 1.0 says id

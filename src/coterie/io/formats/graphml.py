@@ -1,0 +1,86 @@
+"""GraphML files, including igraph's, yEd's and Cytoscape's.
+
+Reference: the GraphML 1.0 schema and primer, graphml.graphdrawing.org.
+"""
+
+from functools import partial
+from typing import NoReturn
+
+from coterie.graph.graph import Graph
+from coterie.graph.options import Options
+from coterie.io.formats.xml_reader import Key, XmlReader, chosen
+from coterie.io.formats.xml_stream import SKIP, Fields, Scope
+from coterie.io.source import Source
+from coterie.runtime.errors import InputError
+
+_EDGE_DEFAULTS = {"directed": True, "undirected": False}
+_DIRECTED = {"true": True, "false": False, "1": True, "0": False}
+_YED_LABELS = ("y:NodeLabel", "y:Label.Text")
+
+
+def read_graphml(source: Source, options: Options) -> Graph:
+    """A file's first graph, with the graphs nested in it."""
+    reader = _Reader(options)
+    return reader.read(source, "GraphML", Scope({"key": reader.key, "graph": reader.first_graph}))
+
+
+class _Reader(XmlReader):
+    def __init__(self, options: Options) -> None:
+        super().__init__(options)
+        self._in_edge = Scope({"data": self.edge_data, "graph": partial(self.graph, None)})
+        self._in_weight = Scope(take_text=self.set_weight)
+
+    def key(self, fields: Fields) -> Scope:
+        id, owner = fields["id"], fields.get("for", "all")
+        domains = [domain for domain in self.keys if owner in (domain, "all")]
+        for domain in domains:
+            self.declare(domain, id, Key(fields.get("attr.name", id), fields.get("attr.type", "")))
+
+        def set_defaults(text: str) -> None:
+            for domain in domains:
+                self.set_default(domain, id, text)
+
+        return Scope({"default": lambda _: Scope(take_text=set_defaults)})
+
+    def first_graph(self, fields: Fields) -> Scope:
+        if self.is_directed is not None:
+            self.notes["only the file's first graph was read"] = None
+            return SKIP
+        self.is_directed = chosen(fields, "edgedefault", _EDGE_DEFAULTS, False)
+        return self.graph(None, fields)
+
+    def graph(self, parent: int | None, fields: Fields) -> Scope:
+        has_arcs = chosen(fields, "edgedefault", _EDGE_DEFAULTS, bool(self.is_directed))
+
+        def edge(fields: Fields) -> Scope:
+            self.add_edge(fields, chosen(fields, "directed", _DIRECTED, has_arcs))
+            return self._in_edge
+
+        refused = {"hyperedge": _refuse_hyperedge, "locator": _refuse_locator}
+        return Scope({"node": partial(self.node, parent), "edge": edge, "key": self.key, **refused})
+
+    def node(self, parent: int | None, fields: Fields) -> Scope:
+        node = self.add_node(fields, parent)
+        return Scope({"data": partial(self.node_data, node), "graph": partial(self.graph, node)})
+
+    def node_data(self, node: int, fields: Fields) -> Scope:
+        def set_label(text: str) -> None:
+            if text.strip():
+                self.attributes["label"].setdefault(node, text.strip())
+
+        labels = dict.fromkeys(_YED_LABELS, lambda _: Scope(take_text=set_label))
+        return Scope(labels, partial(self.set_attribute, node, fields["key"]), is_deep=True)
+
+    def edge_data(self, fields: Fields) -> Scope:
+        id = fields["key"]
+        if id not in self.keys["edge"]:
+            self.declare("edge", id, Key(id))
+        return self._in_weight if id in self.weight_keys else SKIP
+
+
+def _refuse_hyperedge(_: Fields) -> NoReturn:
+    raise InputError("has a hyperedge; replace it with a node that has an edge to each of its ends")
+
+
+def _refuse_locator(_: Fields) -> NoReturn:
+    raise InputError("points to a graph elsewhere, which is never fetched; read that file instead")

@@ -1,0 +1,136 @@
+"""What the formats share that list their nodes, with labels and attributes, and then the edges."""
+
+import contextlib
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from html.entities import html5
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coterie.graph.entries import Entries
+from coterie.graph.graph import Graph
+from coterie.graph.networks import sides_from
+from coterie.graph.nodes import attribute_array, shown
+from coterie.graph.options import Options
+from coterie.io.layout import check_distinct
+from coterie.io.spelling import from_texts
+from coterie.runtime.arrays import Flags, frozen
+from coterie.runtime.errors import InputError
+
+MAX_DEPTH = 100
+MAX_BLANKS = 50_000_000
+
+Attributes = Mapping[str, Mapping[int, Any]]  # for each name, the values by position of node
+
+_NUMBERING = re.compile(r"n?-?\d+")
+_ENTITY = re.compile(r"&(?:#(\d{1,7})|#[xX]([\da-fA-F]{1,6})|(\w+));", re.ASCII)
+
+
+class Listing(NamedTuple):
+    """A file's graph, as it is written."""
+
+    ids: NDArray[Any]
+    node_data: dict[str, NDArray[Any]]
+    edges: Entries
+    is_arc: Flags | bool
+    notes: Sequence[str]
+    sides: NDArray[np.int8] | None = None
+    ids_are_names: bool = False  # if not, ids that only number the nodes give way to labels
+
+    def build(self, options: Options) -> Graph:
+        check_distinct(self.ids)
+        nodes, node_data, notes = self._named()
+        edges = self.edges
+        options = options.declaring(
+            directed=bool(np.any(self.is_arc)), bipartite=self.sides is not None
+        )
+        if options.directed and not np.all(self.is_arc):
+            edges = edges.mirrored(np.logical_not(self.is_arc) & (edges.rows != edges.columns))
+            notes.append("each undirected edge became two arcs")
+        sides = self.sides if options.bipartite else None
+        if options.bipartite and sides is None:
+            is_igraph = "type" in node_data and "bipartite" not in node_data
+            sides = sides_from(node_data, "type" if is_igraph else "bipartite", nodes)
+        return edges.build(nodes, options, sides=sides, node_data=node_data, notes=notes)
+
+    def _named(self) -> tuple[NDArray[Any], dict[str, NDArray[Any]], list[str]]:
+        """The nodes' names, with the attributes and the notes that go with them."""
+        ids, node_data, notes = self.ids, self.node_data, [*self.notes]
+        are_numbers = ids.dtype != object or all(map(_NUMBERING.fullmatch, ids))
+        candidates = [key for key in ("name", "label") if key in node_data]
+        if self.ids_are_names or not are_numbers or not candidates:
+            return ids, node_data, notes
+        for key in candidates:
+            labels = ["" if label is None else str(label) for label in node_data[key].tolist()]
+            if all(labels) and len(set(labels)) == len(labels):
+                names = from_texts(labels)
+                if not np.array_equal(names, ids):
+                    node_data = {"original_id": frozen(ids), **node_data}
+                    notes.append(f"nodes are named by their {key}")
+                return names, node_data, notes
+        fault = "repeats" if all(labels) else "is missing"
+        return ids, node_data, [*notes, f"nodes are named by their id, since a {key} {fault}"]
+
+
+def node_columns(
+    attributes: Attributes, n_nodes: int, defaults: Mapping[str, Any] | None = None
+) -> dict[str, NDArray[Any]]:
+    """An array for each attribute. A node without it has its default, or else `None`."""
+    defaults = defaults or {}
+    names = dict.fromkeys([*attributes, *defaults])
+    if (blanks := len(names) * n_nodes - sum(map(len, attributes.values()))) > MAX_BLANKS:
+        raise InputError(
+            f"{len(names):,} attributes of {n_nodes:,} nodes leave {blanks:,} values blank, but "
+            f"the limit is {MAX_BLANKS:,}; remove attributes that few nodes have"
+        )
+
+    def column(name: str) -> NDArray[Any]:
+        values = [defaults.get(name)] * n_nodes
+        for node, value in attributes.get(name, {}).items():
+            values[node] = value
+        return attribute_array(values)
+
+    return {name: column(name) for name in names}
+
+
+def weight_notes(used: str | None, numeric: Sequence[str], options: Options) -> list[str]:
+    """Notes on the attribute that was `used` as the weight, or on those that could have been."""
+    if used is not None:
+        return [f"weighted by {used!r}"]
+    if options.names_weight and options.weight != "weight":
+        others = f"; choose from {', '.join(map(repr, numeric[:12]))}" if numeric else ""
+        raise InputError(f"no edge has an attribute {shown(options.weight)}{others}")
+    if options.binary or not numeric:
+        return []
+    choices = " or ".join(f"--weight {shlex.quote(name)}" for name in numeric[:3])
+    return [f"numeric attributes are unused; to weight edges, pass {choices}"]
+
+
+def number_or_text(word: str) -> Any:
+    """
+    >>> [number_or_text(word) for word in ("+2", "2.5E-3", "1_0", "red")]
+    [2, 0.0025, '1_0', 'red']
+    """
+    if "_" not in word:
+        with contextlib.suppress(ValueError):
+            return int(word) if word.strip().lstrip("+-").isdecimal() else float(word)
+    return word
+
+
+def unescaped(text: str) -> str:
+    """`text` with its character entities replaced. `html.unescape` would also rewrite URLs.
+
+    >>> unescaped("Zo&euml; &#38; &#x41;l?a=1&copy=2")
+    'Zoë & Al?a=1&copy=2'
+    """
+
+    def character(entity: re.Match[str]) -> str:
+        if entity[3]:
+            return html5.get(f"{entity[3]};", entity[0])
+        code = int(entity[1]) if entity[1] else int(entity[2], 16)
+        return chr(code) if code < 0xD800 or 0xE000 <= code < 0x110000 else entity[0]
+
+    return _ENTITY.sub(character, text) if "&" in text else text

@@ -1,0 +1,49 @@
+"""Sparse matrices that `scipy.sparse.save_npz` saved. Nothing is ever unpickled."""
+
+import math
+import zipfile
+
+from numpy.lib import format as npy
+from scipy import sparse
+
+from coterie.graph.entries import noted
+from coterie.graph.frames import from_adjacency
+from coterie.graph.graph import Graph
+from coterie.graph.options import Options
+from coterie.graph.validate import check_declared_nodes
+from coterie.io.formats.archives import ZIP_ERRORS, check_expansion
+from coterie.io.source import Source
+from coterie.runtime.errors import InputError
+
+
+def read_npz(source: Source, options: Options) -> Graph:
+    """The graph on the nodes 0 to n − 1, as `as_graph` makes it from the matrix."""
+    with source.seekable() as stream:
+        try:
+            with zipfile.ZipFile(stream) as archive:
+                _check_arrays(archive)
+            stream.seek(0)
+            matrix = sparse.load_npz(stream)
+            if matrix.format == "bsr":  # `from_matrix` checks the other formats' indices
+                matrix.check_format(full_check=True)
+        except InputError:
+            raise
+        except (*ZIP_ERRORS, ValueError, TypeError, LookupError, AttributeError) as error:
+            raise InputError(
+                f"cannot be read as a sparse matrix ({error}); save it with scipy.sparse.save_npz"
+            ) from error
+    n_nodes = sum(set(matrix.shape)) if not options.bipartite else sum(matrix.shape)
+    check_declared_nodes(n_nodes, matrix.data.size)
+    return noted(from_adjacency(matrix, options), [f"SciPy {matrix.format.upper()} matrix"])
+
+
+def _check_arrays(archive: zipfile.ZipFile) -> None:
+    """Refuse an array that declares more than it holds, before NumPy allocates for it."""
+    check_expansion(archive)
+    for member in archive.infolist():
+        with archive.open(member) as array:
+            is_short = npy.read_magic(array) == (1, 0)
+            read_header = npy.read_array_header_1_0 if is_short else npy.read_array_header_2_0
+            shape, _, dtype = read_header(array)
+        if math.prod(shape) * max(dtype.itemsize, 1) > member.file_size:
+            raise InputError(f"is damaged: {member.filename!r} declares more values than it holds")

@@ -1,0 +1,219 @@
+"""Pajek networks and projects: sections under headings such as `*Vertices 3` and `*Arcs`.
+
+Reference: Batagelj and Mrvar, Pajek reference manual.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coterie.graph.adjacency import MAX_NODES
+from coterie.graph.entries import Entries
+from coterie.graph.graph import Graph
+from coterie.graph.options import Options
+from coterie.graph.validate import check_declared_nodes
+from coterie.io.blocks import Parsed, checked_text, joined_entries, parse_blocks
+from coterie.io.formats.listing import Listing, node_columns, number_or_text, unescaped
+from coterie.io.source import Source
+from coterie.io.words import Head, Words, split_words
+from coterie.runtime.arrays import frozen
+from coterie.runtime.errors import InputError
+
+_HEADING = re.compile(rb"(?:^|(?<=[\r\n]))[ \t]*\*([^\r\n]*)(?:\r\n|\r|\n)")
+_WORD = re.compile(r'"[^"]*"?|[^ \t]+')
+_EDGE_SECTIONS = ("edges", "arcs", "edgeslist", "arcslist", "matrix")
+_OTHER_OBJECTS = ("network", "partition", "vector", "permutation", "cluster", "hierarchy")
+_SHAPES = ("ellipse", "box", "diamond", "triangle", "cross", "empty", "house", "man", "woman")
+
+
+class _Section(NamedTuple):
+    kind: str
+    title: str  # the rest of the heading
+    line: int
+    blocks: list[bytes]
+
+    def parsed(self, parse: Callable[[Words], Parsed], options: Options) -> list[Parsed]:
+        def parse_block(block: bytes) -> tuple[Parsed, int]:
+            words = split_words(block)
+            return parse(words), words.n_lines
+
+        parts = parse_blocks(parse_block, iter(self.blocks), self.line, options.team)
+        return [part for part, _ in parts]
+
+
+class _Size(NamedTuple):
+    n_nodes: int | None
+    n_left: int | None  # of a two-mode network
+
+    @property
+    def limit(self) -> int:
+        return MAX_NODES if self.n_nodes is None else self.n_nodes
+
+
+def read_pajek(source: Source, options: Options) -> Graph:
+    """A file's first network. A project's partitions and vectors go in `node_data`."""
+    options.refuse_columns("a Pajek file")
+    with source.blocks() as blocks:
+        vertices, links, rest = _first_network(_sections(blocks))
+    size = _size(vertices)
+    attributes = _vertex_attributes(vertices, size.limit)
+    parts = [_edges(section, size, options) for section in links]
+    edges = joined_entries(parts, options.team)
+    n_nodes, n_listed = size.n_nodes, len(attributes.get("label", ()))
+    if n_nodes is None:
+        mentioned = [edges.rows, edges.columns, np.fromiter(attributes.get("label", ()), int)]
+        n_nodes = max((int(nodes.max()) + 1 for nodes in mentioned if nodes.size), default=0)
+    check_declared_nodes(n_nodes, edges.rows.size + n_listed)
+
+    is_two_mode = size.n_left is not None
+    directed = ("arcs", "arcslist") if is_two_mode else ("arcs", "arcslist", "matrix")
+    has_arcs = [section.kind in directed for section in links]
+    is_arc = np.repeat(np.array(has_arcs, bool), [part.rows.size for part in parts])
+    sides = (np.arange(n_nodes) >= (size.n_left or 0)).astype(np.int8) if is_two_mode else None
+    node_data = {**_vectors(rest, n_nodes, options), **node_columns(attributes, n_nodes)}
+    notes = ["Pajek two-mode network" if is_two_mode else "Pajek network"]
+    if any(section.kind == "network" for section in rest):
+        notes.append("only the file's first network was read")
+    return Listing(np.arange(1, n_nodes + 1), node_data, edges, is_arc, notes, sides).build(options)
+
+
+def _sections(blocks: Iterator[bytes]) -> list[_Section]:
+    """The text under each heading. Whatever is above the first is a comment."""
+    sections, line = [_Section("", "", 0, [])], 0
+    for block in blocks:
+        checked_text(block, line)
+        for i, piece in enumerate(_HEADING.split(block) if b"*" in block else [block]):
+            if i % 2:
+                line += 1
+                kind, *title = piece.decode().split(maxsplit=1) or [""]
+                sections.append(_Section(kind.lower(), "".join(title).strip(), line, []))
+            elif piece:
+                line += piece.count(b"\n") or piece.count(b"\r")
+                sections[-1].blocks.append(piece)
+    return sections[1:]
+
+
+def _first_network(sections: list[_Section]) -> tuple[_Section, list[_Section], list[_Section]]:
+    """Its vertices, its sections of edges, and the sections of a project's other objects."""
+    kinds = [section.kind for section in sections]
+    first = kinds.index("network") + 1 if "network" in kinds and kinds[0] != "vertices" else 0
+    if kinds[first : first + 1] != ["vertices"]:
+        raise InputError(
+            "has no line '*Vertices N' above its edges; add one, or if this is an edge list pass "
+            "format='edgelist' (--format edgelist)"
+        )
+    last = next((i for i in range(first, len(kinds)) if kinds[i] in _OTHER_OBJECTS), len(kinds))
+    for section in sections[first + 1 : last]:
+        if section.kind not in _EDGE_SECTIONS:
+            raise InputError(
+                f"line {section.line} has the heading {'*' + section.kind[:40]!r}; make it *Edges, "
+                "*Arcs, *Edgeslist, *Arcslist or *Matrix"
+            )
+    return sections[first], sections[first + 1 : last], sections[last:]
+
+
+def _size(vertices: _Section) -> _Size:
+    head = Head("", vertices.title.partition("%")[0].split(), vertices.line, iter([]))
+    n_nodes = head.declared(0, "vertices") if head.sizes else None
+    n_left = head.declared(1, "vertices of the first mode") if len(head.sizes) > 1 else 0
+    if n_left > (n_nodes or 0):
+        raise InputError(f"line {head.line} has more vertices in one mode than in all; correct it")
+    return _Size(n_nodes, n_left or None)
+
+
+def _vertex_attributes(vertices: _Section, limit: int) -> dict[str, dict[int, Any]]:
+    """From lines of `NUMBER LABEL [X Y [Z]] [SHAPE] [KEY VALUE]…`."""
+    attributes: dict[str, dict[int, Any]] = defaultdict(dict)
+    for line, text in enumerate(b"".join(vertices.blocks).splitlines(), vertices.line + 1):
+        number, *words = _WORD.findall(text.decode()) or ["%"]
+        if number.startswith("%"):
+            continue
+        node = int(number) - 1 if number.isdecimal() and len(number) < 20 else -1
+        if not 0 <= node < limit or node in attributes["label"]:
+            raise InputError(
+                f"line {line} starts with {number[:40]!r}, but each vertex needs a number of its "
+                f"own from 1 to {limit}; correct it, or put *Edges or *Arcs above the edges"
+            )
+        attributes["label"][node] = unescaped(words[0].strip('"')) if words else number
+        if len(words) > 1:
+            for name, value in _drawing(words[1:]):
+                attributes[name].setdefault(node, value)
+    return attributes
+
+
+def _drawing(words: list[str]) -> list[tuple[str, Any]]:
+    values = [unescaped(w.strip('"')) if w[0] == '"' else number_or_text(w) for w in words]
+    found: list[tuple[str, Any]] = []
+    for axis in "xyz":
+        if values and not isinstance(values[0], str):
+            found.append((axis, float(words[len(found)])))
+            del values[0]
+    if values and values[0] in _SHAPES:
+        found.append(("shape", values.pop(0)))
+    return found + list(zip(map(str, values[::2]), values[1::2], strict=False))
+
+
+def _edges(section: _Section, size: _Size, options: Options) -> Entries:
+    if section.kind == "matrix":
+        return _matrix(section, size, options)
+    parse = _lists if section.kind.endswith("list") else partial(_pairs, binary=options.binary)
+    return joined_entries(section.parsed(partial(parse, limit=size.limit), options), options.team)
+
+
+def _pairs(words: Words, limit: int, binary: bool) -> Entries:
+    """From lines of `SOURCE TARGET [WEIGHT] [KEY VALUE]…`."""
+    firsts, counts = words.rows()
+    words.require(counts > 1, firsts, "has only {}, but an edge has two ends; complete it")
+    has_weight = (counts > 2) & (not binary)
+    third, _ = words.initials(firsts[has_weight] + 2)
+    is_key = (third >= ord("A")) & (counts[has_weight] > 3)
+    has_weight[has_weight.copy()] = ~is_key & (third != ord("["))  # which opens a span of time
+    return words.edges(firsts, has_weight, limit)
+
+
+def _lists(words: Words, limit: int) -> Entries:
+    """From lines of a vertex and its neighbours."""
+    firsts, counts = words.rows()
+    nodes = words.nodes(None, limit)
+    return Entries(nodes[firsts].repeat(counts - 1), np.delete(nodes, firsts), None)
+
+
+def _matrix(section: _Section, size: _Size, options: Options) -> Entries:
+    def parse(words: Words) -> tuple[int, NDArray[Any], NDArray[Any]]:
+        filled = np.flatnonzero(words.numbers())
+        weights = np.ones(filled.size) if options.binary else words.weights(filled)
+        return len(words.texts), filled, weights
+
+    n_rows, first_column = size.n_left or size.limit, size.n_left or 0
+    n_columns = size.limit - first_column
+    n_cells, cells, weights = 0, [np.empty(0, np.int64)], [np.empty(0)]
+    for count, filled, values in section.parsed(parse, options):
+        cells.append(filled + n_cells)
+        weights.append(values)
+        n_cells += count
+    if n_cells != n_rows * n_columns:
+        raise InputError(
+            f"the matrix below line {section.line} has {n_cells:,} entries, not {n_rows:,} by "
+            f"{n_columns:,}; complete it, or correct the number of vertices"
+        )
+    rows, columns = np.array(np.divmod(np.concatenate(cells), max(n_columns, 1)), np.uint32)
+    return Entries(rows, columns + first_column, np.concatenate(weights))
+
+
+def _vectors(rest: list[_Section], n_nodes: int, options: Options) -> dict[str, NDArray[Any]]:
+    """The partitions and vectors that follow the network, and have one value for each node."""
+    found = {}
+    for heading, body in pairwise(rest):
+        if heading.kind == "network":
+            break
+        if heading.kind in ("partition", "vector") and body.kind == "vertices":
+            values = np.concatenate([np.empty(0, int), *body.parsed(Words.numbers, options)])
+            if values.size == n_nodes:
+                found[heading.title.strip('"') or heading.kind] = frozen(values)
+    return found
