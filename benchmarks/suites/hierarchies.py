@@ -69,7 +69,7 @@ def hubs_and_large(folder):
 
 
 def is_affordable(case):
-    """The peers take minutes on the others."""
+    """The peers' time grows with the square of a hub's degree, so they skip the large cases."""
     return case.graph in WITH_HUBS
 
 
@@ -129,7 +129,7 @@ GREEDY = Suite(
     quality="modularity",
     targets=[
         Target("speed over igraph", lambda r: r.speedup("igraph"), at_least=5),
-        # The order of the nodes decides ties, and that alone moves either result by up to 0.02.
+        # The order of the nodes decides ties, and that alone moves the result by up to 0.03.
         Target("mean modularity minus igraph's", lambda r: mean(r.leads("igraph")), -0.005),
         Target("seconds on com-dblp or the star", slowest_large, at_most=5),
     ],
