@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Set
 
 import numpy as np
 
-from coterie.runtime.arrays import Offsets
+from coterie.runtime.arrays import Indices, Offsets
 from coterie.runtime.errors import InputError, check_count
 
 Sizes = Iterable[int] | None
@@ -35,3 +35,8 @@ def check_sizes(sizes: Sizes, n_parts: int, total: int, unit: str = "nodes") -> 
             f"sizes must add up to the graph's {total:,} {unit}, but add up to {sum(counts):,}"
         )
     return np.array(counts, np.int64)
+
+
+def first_node_first(sides: Indices) -> Indices:
+    """A bisection's sides. Where their sizes do not tell them apart, side 0 has the first node."""
+    return 1 - sides if sides[0] and 2 * np.count_nonzero(sides) == sides.size else sides

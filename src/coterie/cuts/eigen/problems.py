@@ -1,0 +1,102 @@
+"""The eigenproblems of the spectral methods, all in one form: (L + diag(e) + uuᵀ)x = λ·diag(w)x."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from coterie.cuts.eigen.dense import dot
+from coterie.graph.adjacency import Adjacency, row
+from coterie.graph.graph import Graph
+from coterie.runtime.arrays import Floats
+from coterie.runtime.kernels import kernel
+from coterie.runtime.threads import Team
+
+_LIGHTEST = 1e-40  # beside the heaviest edge; a lighter one counts as this, so nothing underflows
+_NONE = np.empty(0)
+
+
+class Rescaled(NamedTuple):
+    """A graph's links and degrees in a `unit` of weight that keeps their squares in range."""
+
+    links: Adjacency
+    degrees: Floats
+    unit: float
+
+
+def rescaled(graph: Graph) -> Rescaled:
+    links = graph.links
+    if not graph.weighted:
+        return Rescaled(links, graph.degrees, 1.0)
+    weights = links.explicit_weights()
+    heaviest = weights.max() if weights.size else graph.degrees.max()
+    unit = math.ldexp(0.5, math.frexp(max(heaviest, graph.degrees.max() * _LIGHTEST))[1])
+    links = Adjacency.of(links.offsets, links.neighbours, np.maximum(weights / unit, _LIGHTEST))
+    return Rescaled(links, links.strengths(Team(1)) + 2 * (graph.loops / unit), unit)
+
+
+class Operator(NamedTuple):
+    """The symmetric matrix diag(`diagonal`) − `links` + `outer`·`outer`ᵀ. `outer` may be empty."""
+
+    links: Adjacency
+    diagonal: Floats
+    outer: Floats
+
+
+class Problem(NamedTuple):
+    """`operator` has the eigenvalues λ, with the eigenvectors √w·x."""
+
+    operator: Operator
+    links: Adjacency  # those of the Laplacian L
+    excess: Floats  # e/w
+    roots: Floats  # √w
+    floor: float  # no eigenvalue is lower
+    norm: float  # about the greatest size of an eigenvalue, or of a term that cancels in one
+
+
+def laplacian_problem(links: Adjacency) -> Problem:
+    """Lx = λx."""
+    strengths, n = links.strengths(Team(1)), links.n_nodes
+    operator = Operator(links, strengths, _NONE)
+    return Problem(operator, links, np.zeros(n), np.ones(n), 0.0, 2 * float(strengths.max()))
+
+
+def normalised_problem(links: Adjacency, degrees: Floats, padding: float = 0.0) -> Problem:
+    """(L + τI)x = λ(D + τI)x, for τ = `padding`. The eigenvalues lie between 0 and 2."""
+    masses = degrees + padding
+    masses[masses == 0] = 1.0
+    roots, excess = np.sqrt(masses), padding / masses
+    weights = links.explicit_weights() / (roots[links.owners()] * roots[links.neighbours])
+    operator = Operator(
+        Adjacency.of(links.offsets, links.neighbours, weights),
+        links.strengths(Team(1)) / masses + excess,
+        _NONE,
+    )
+    return Problem(operator, links, excess, roots, float(excess.min()), 2.0)
+
+
+def modularity_problem(links: Adjacency, degrees: Floats, scale: float) -> Problem:
+    """−Bᵍx = λx, for a group g with these inner links and whole degrees, and `scale` = γ/2m.
+
+    Bᵍ is the Laplacian of the edges that the null model expects in g, less that of the real ones.
+    """
+    strengths, excess = links.strengths(Team(1)), degrees * (-scale * degrees.sum())
+    operator = Operator(links, strengths + excess, degrees * math.sqrt(scale))
+    floor = float(excess.min())
+    norm = 2 * float(strengths.max()) - floor
+    return Problem(operator, links, excess, np.ones(degrees.size), floor, norm)
+
+
+@kernel
+def multiply(operator: Operator, vector: Floats, product: Floats) -> None:
+    links, diagonal, outer = operator
+    along = dot(outer, vector)
+    for node in range(vector.size):
+        total = diagonal[node] * vector[node] + (along * outer[node] if outer.size else 0.0)
+        if links.weights.size:
+            for entry in row(links, node):
+                total -= links.weights[entry] * vector[links.neighbours[entry]]
+        else:
+            for entry in row(links, node):
+                total -= vector[links.neighbours[entry]]
+        product[node] = total

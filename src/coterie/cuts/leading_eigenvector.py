@@ -1,0 +1,151 @@
+"""Newman's method: split by the leading eigenvector of the modularity matrix, again and again."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from coterie.cuts.eigen.descent import lowest_pair
+from coterie.cuts.eigen.problems import modularity_problem, rescaled
+from coterie.cuts.gains import NOISE
+from coterie.cuts.moves import refine_split
+from coterie.cuts.pieces import Piece, pieces
+from coterie.cuts.ticks import Tick, ticking
+from coterie.graph.adjacency import Adjacency
+from coterie.graph.components import components
+from coterie.graph.convert import GraphLike, as_graph
+from coterie.graph.graph import undirected_for
+from coterie.graph.groups import renumber
+from coterie.graph.tally import Tallies
+from coterie.measures.modularity import cut_weight
+from coterie.measures.nulls import NullModel, null_model
+from coterie.optimize.level import first_level
+from coterie.optimize.moving import move_nodes
+from coterie.optimize.order import visiting_order
+from coterie.results.partition import Partition, scored_partition
+from coterie.runtime.arrays import Floats, Indices, frozen
+from coterie.runtime.progress import Progress, Report, reporting
+from coterie.runtime.seeds import check_seed
+from coterie.runtime.threads import Team
+
+_TOLERANCE = 1e-6
+_WORTH_THREADS = 20_000  # entries in a round's mean group
+
+
+def leading_eigenvector(
+    graph: GraphLike,
+    *,
+    refine: bool = True,
+    resolution: float = 1.0,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress = False,
+) -> Partition:
+    """Find communities by splitting groups in two for as long as that raises the modularity.
+
+    A group g, at first a component, is split by the signs of the leading eigenvector of
+    Bᵍᵢⱼ = Bᵢⱼ − δᵢⱼ Σₜ Bᵢₜ, where B = A − γkkᵀ/2m and t runs over g. Each side's components,
+    which it always pays to separate, are the next groups.
+
+    Args:
+        graph: A `Graph`, or anything that `as_graph` accepts.
+        refine: Improve each split by moving single nodes across it, and at the end move single
+            nodes between all the communities.
+        resolution: γ. Higher values give smaller communities.
+        seed: Picks the eigenvector where the leading eigenvalue is repeated.
+        threads: How many groups to work on at once. It never changes the answer.
+        progress: `True` for a bar, or a function of (stage, done, total).
+
+    >>> import coterie as ct
+    >>> found = ct.leading_eigenvector([(1, 2), (2, 3), (3, 1), (3, 4), (4, 5), (5, 6), (6, 4)])
+    >>> found.communities, round(found.modularity, 3)
+    ([{1, 2, 3}, {4, 5, 6}], 0.357)
+
+    Newman (2006), "Modularity and community structure in networks"; the last step is from Sun,
+    Danila, Josić and Bassler (2009).
+    """
+    seed, team, graph = check_seed(seed), Team(threads), as_graph(graph, threads=threads)
+    undirected = undirected_for("leading_eigenvector", graph)
+    null = null_model(graph, "configuration", resolution)
+    links, degrees, _ = rescaled(undirected)
+    scale = null.resolution / (float(degrees.sum()) or 1.0)
+    lightest = float(links.weights.min()) if links.weights.size else 1.0
+    with reporting(progress) as report:
+        labels = _Splitter(degrees, scale, lightest, refine, seed, team).run(links, report)
+        if refine and links.neighbours.size:
+            labels = _tuned(
+                links, degrees, scale, labels, seed, team, ticking(report, "Moving nodes")
+            )
+    return scored_partition(graph, labels, team, null=null)
+
+
+def _tuned(
+    links: Adjacency,
+    degrees: Floats,
+    scale: float,
+    labels: Indices,
+    seed: int,
+    team: Team,
+    tick: Tick,
+) -> Indices:
+    """Let nodes that an early split put on the wrong side join any neighbour's community."""
+    level = first_level(links, NullModel("configuration", 1.0, frozen(degrees)[:, None], scale / 2))
+    labels, order = renumber(labels)[0], visiting_order(links, seed)
+    move_nodes(level, labels, order, 0.0, team, Tallies(labels.size), lambda *_: tick())
+    return components(links, team, labels)[0]
+
+
+@dataclass(frozen=True)
+class _Splitter:
+    """A split gains `scale`·K₀·K₁ − cut, in units of weight, where K is a side's total degree."""
+
+    degrees: Floats
+    scale: float
+    lightest: float  # of the edges
+    refine: bool
+    seed: int
+    team: Team
+
+    def run(self, links: Adjacency, report: Report) -> Indices:
+        labels, count = components(links, self.team)
+        # Most of a graph's components are too light for any split to pay for one edge.
+        most = self.scale * (np.bincount(labels, self.degrees) / 2) ** 2
+        wanted = np.flatnonzero((most > self.lightest) & (np.bincount(labels) > 1))
+        groups = list(pieces(links, labels, count, wanted))
+        while groups:
+            groups = self._split_all(groups, labels.size, report)
+            for group in groups:
+                labels[group.nodes] = count
+                count += 1
+        return labels
+
+    def _split_all(self, groups: list[Piece], n: int, report: Report) -> list[Piece]:
+        """The parts of those `groups` that can be split."""
+        settled = n - sum(group.nodes.size for group in groups)
+        entries = sum(group.links.neighbours.size for group in groups)
+        crew = self.team if entries >= _WORTH_THREADS * len(groups) else self.team.solo()
+
+        def tick() -> None:
+            report("Splitting", settled, n)
+
+        splits = crew.map(lambda worker, g: self._split(g, crew.check if worker else tick), groups)
+        return [part for parts in splits for part in parts]
+
+    def _split(self, group: Piece, tick: Tick) -> list[Piece]:
+        nodes, links = group
+        if nodes.size < 2:
+            return []
+        degrees = self.degrees[nodes]
+        problem = modularity_problem(links, degrees, self.scale)
+        leading = lowest_pair(problem, _TOLERANCE, self.seed, tick)
+        if leading.value >= 0:
+            return []
+        sides = (leading.vector > 0).astype(np.uint32)
+        if self.refine:
+            refine_split(links, degrees, self.scale, sides, tick)
+        one, other = np.bincount(sides, degrees, 2)
+        if self.scale * one * other <= cut_weight(links, sides, self.team.solo()) * (1 + NOISE):
+            return []
+        # The eigenvector would only peel a side's components off one by one, at great cost.
+        labels, count = components(links, self.team.solo(), sides)
+        parts = pieces(links, labels, count, range(count))
+        return [Piece(nodes[members], inner) for members, inner in parts]

@@ -1,0 +1,80 @@
+"""k-means for the rows of k eigenvectors, from a start that needs no luck."""
+
+import numpy as np
+
+from coterie.cuts.eigen.dense import add_multiple, dot
+from coterie.graph.groups import sum_by_label
+from coterie.runtime.arrays import Floats, Indices
+from coterie.runtime.kernels import kernel
+from coterie.runtime.progress import Report
+from coterie.runtime.threads import Team
+
+_MAX_ROUNDS = 100
+_SETTLED = 1e-4  # the share of points that may still be changing cluster
+
+
+def cluster_directions(points: Floats, team: Team, report: Report) -> Indices:
+    """Labels that put the rows of `points`, whose k columns are orthonormal, in just k clusters."""
+    n, k = points.shape
+    lengths = np.sqrt((points**2).sum(axis=1))
+    # A row that is all rounding has no direction, and stays near the origin.
+    directions = points / np.maximum(lengths, 1e-8 * lengths.max())[:, None]
+    centres = directions[_most_independent(points, team)]
+    labels, distances = np.full(n, k, np.uint32), np.empty(n)
+    for done in range(_MAX_ROUNDS):
+        report("Clustering", done, None)
+        arrays = directions, centres, (centres**2).sum(axis=1), labels, distances
+        changes = sum(team.run(_assign, n, n * k * k, *arrays))
+        sizes = np.bincount(labels, minlength=k)
+        for empty in np.flatnonzero(sizes == 0):
+            stray = np.where(sizes[labels] > 1, distances, -np.inf).argmax()
+            sizes[labels[stray]] -= 1
+            labels[stray], sizes[empty] = empty, 1
+        if changes <= _SETTLED * n:
+            break
+        centres = sum_by_label(directions, labels, k) / sizes[:, None]
+    return labels
+
+
+def _most_independent(points: Floats, team: Team) -> list[int]:
+    """k rows, each the longest once those before are projected out: one from each clear cluster.
+
+    Damle, Minden and Ying (2019), "Simple, direct and efficient multi-way spectral clustering".
+    """
+    (n, k), rest, chosen = points.shape, points.copy(), []
+    axis, squares = np.zeros(k), np.empty(n)
+    for _ in range(k):
+        team.run(_flatten, n, 3 * n * k, rest, axis, squares)
+        chosen.append(longest := int(squares.argmax()))
+        axis = rest[longest] / np.sqrt(squares[longest])
+    return chosen
+
+
+@kernel
+def _flatten(first: int, last: int, points: Floats, axis: Floats, squares: Floats) -> None:
+    for i in range(first, last):
+        add_multiple(points[i], -dot(points[i], axis), axis)
+        squares[i] = dot(points[i], points[i])
+
+
+@kernel
+def _assign(
+    first: int,
+    last: int,
+    points: Floats,
+    centres: Floats,
+    squares: Floats,
+    labels: Indices,
+    distances: Floats,
+) -> int:
+    """Give each point its nearest centre, and count the labels that change."""
+    changes = 0
+    for i in range(first, last):
+        nearest, least = 0, np.inf
+        for centre in range(squares.size):
+            distance = squares[centre] - 2 * dot(points[i], centres[centre])
+            if distance < least:
+                nearest, least = centre, distance
+        changes += labels[i] != nearest
+        labels[i], distances[i] = nearest, least + dot(points[i], points[i])
+    return changes
