@@ -10,8 +10,9 @@ from coterie.runtime.kernels import kernel
 from coterie.runtime.threads import Team
 
 # Threads cannot know where their rows will start, so they leave gaps, which are closed after each
-# wave of this many entries. That keeps the memory touched close to the size of the result.
-_WAVE_ENTRIES = 2**23
+# wave of rows. That keeps the memory touched close to the size of the result.
+_WAVE_ENTRIES = 2**19
+_MAX_WAVES = 16
 
 
 def contract(
@@ -32,14 +33,17 @@ def contract(
         return slice(start, start + length)
 
     wave = filled = 0
+    wave_entries = max(_WAVE_ENTRIES, room[-1] // _MAX_WAVES)
     while wave < count:
-        end = min(int(room.searchsorted(room[wave] + _WAVE_ENTRIES)), count)
+        end = min(int(room.searchsorted(room[wave] + wave_entries)), count)
         for written in team.split(merge_rows, end - wave, room[wave:]):
             packed = slice(filled, filled + written.stop - written.start)
             neighbours[packed], weights[packed] = neighbours[written], weights[written]
             filled = packed.stop
         wave = end
-    return Adjacency.of(offsets_of(lengths), neighbours[:filled], weights[:filled])
+    neighbours.resize(filled, refcheck=False)
+    weights.resize(filled, refcheck=False)
+    return Adjacency.of(offsets_of(lengths), neighbours, weights)
 
 
 @kernel

@@ -83,7 +83,9 @@ class Graph(Record):
     def degrees(self) -> Floats:
         """The weight at each node, in and out together. A loop counts twice."""
         with np.errstate(over="ignore"):
-            degrees = self.links.strengths(Team(1)) + 2 * self.loops
+            degrees = self.links.strengths(Team(1))
+            looped = np.flatnonzero(self.loops > 0)
+            degrees[looped] += 2 * self.loops[looped]
             total = degrees.sum() / 2
         if total and not _TOTAL_WEIGHT_RANGE[0] <= total <= _TOTAL_WEIGHT_RANGE[1]:
             raise InputError(f"the weights add up to {total:g}; rescale them to be nearer 1")

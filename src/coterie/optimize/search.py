@@ -25,6 +25,7 @@ _UNSETTLED_GAIN = 0.015  # an iteration whose last moves gain more leaves enough
 _TINY_EXPECTATION = 0.001
 
 _FAINT_NULL = 0.001  # as a share of a typical edge's weight
+_FRESH_HASTE = 10  # the first communities are only broken into parts, so need not be as settled
 _BLOCK_NODES = 16
 _MAX_DEFAULT_ITERATIONS = 3
 _TINY_ENTRIES = 2**11  # a second iteration on such a graph takes no time
@@ -102,7 +103,7 @@ class Search:
         while True:
             order = visiting_order(level.links, next(self._seeds))
             if not settled:
-                self._move(level, labels, order, eager=fresh and self._may_start_eagerly())
+                self._move(level, labels, order, fresh)
             labels, count = renumber(labels)
             if count == labels.size:
                 break
@@ -127,13 +128,14 @@ class Search:
                 labels, _ = self._cycle(level, labels, settled=True)
         return labels, gain
 
-    def _move(self, level: Level, labels: Indices, order: Indices, eager: bool = False) -> float:
+    def _move(self, level: Level, labels: Indices, order: Indices, fresh: bool = False) -> float:
         def report(sweep: int, done: int) -> None:
             stage = f"Iteration {self._iteration}: sweep {sweep} of {labels.size:,} nodes"
             self._report(stage, done, labels.size)
 
-        team, tallies = self._team, self._tallies
-        return move_nodes(level, labels, order, self._min_gain, team, tallies, report, eager=eager)
+        min_gain = self._min_gain * (_FRESH_HASTE if fresh else 1)
+        team, tallies, eager = self._team, self._tallies, fresh and self._may_start_eagerly()
+        return move_nodes(level, labels, order, min_gain, team, tallies, report, eager=eager)
 
     def _may_start_eagerly(self) -> bool:
         """Whether the null model only breaks ties at first, and batches keep one community from
@@ -177,5 +179,5 @@ def _entries(level: Level) -> int:
 
 def _expected(level: Level, labels: Indices) -> float:
     """The weight that the null model expects inside the communities, up to a constant."""
-    volumes = communities_of(level, labels, labels.size).volumes
+    volumes = communities_of(level, labels, labels.size and int(labels.max()) + 1).volumes
     return float((volumes[:, 0] * level.scale * volumes[:, -1]).sum())
