@@ -2,5 +2,6 @@
 
 from coterie.generators.benchmark import lfr
 from coterie.generators.planted import planted_partition
+from coterie.generators.rewiring import rewire
 
-__all__ = ["lfr", "planted_partition"]
+__all__ = ["lfr", "planted_partition", "rewire"]

@@ -1,0 +1,151 @@
+"""Random graphs with the degrees of a given one."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from coterie.generators.layers import Frame, Layer, layers_of, rank_by_degrees
+from coterie.generators.pairs import pair_set
+from coterie.generators.swaps import Chain, add_edges, swap_ends, turn_triangles
+from coterie.graph.builder import build_graph
+from coterie.graph.convert import GraphLike, as_graph
+from coterie.graph.graph import Graph
+from coterie.runtime.arrays import Indices, offsets_of
+from coterie.runtime.errors import check_number
+from coterie.runtime.seeds import check_seed, child_seed
+from coterie.runtime.threads import Team
+
+_STEPS_PER_TRIAL = 15
+_MIN_TRIALS = 1000
+_MAX_TRIALS_PER_SWAP = 25
+_CHEAP_TRIALS = 2**20  # a small graph that is hard to move may always have this many
+_ROUNDS = 4  # layers take turns, as each can stand in another's way
+
+
+def rewire(
+    graph: GraphLike,
+    *,
+    swaps: float | None = None,
+    keep_mutual: bool = False,
+    seed: int = 0,
+    threads: int | None = None,
+) -> Graph:
+    """A random graph in which each node has as many neighbours, in and out, as in `graph`.
+
+    Random pairs of edges trade ends, in a way that favours none of the simple graphs with these
+    degrees. Loops stay where they are, and edges still join the two sides if there are any. The
+    weights are dealt out again, each to an edge whose ends have degrees like its old edge's. A
+    graph that its degrees determine, such as a star, keeps its edges.
+
+    Args:
+        swaps: About how many swaps to make for each edge. The default, ½·ln m and at least 4,
+            leaves about one edge that no swap has touched.
+        keep_mutual: In a directed graph, move two opposite arcs as one, and make no new such pairs.
+
+    >>> import coterie as ct
+    >>> graph, truth = ct.generators.lfr(500)
+    >>> shuffled = ct.generators.rewire(graph)
+    >>> bool((shuffled.degrees == graph.degrees).all()), ct.modularity(shuffled, truth) < 0.05
+    (True, True)
+
+    Fosdick, Larremore, Nishimura and Ugander (2018), "Configuring random graph models with fixed
+    degree sequences".
+    """
+    team, seed = Team(threads), check_seed(seed)
+    swaps = None if swaps is None else check_number("swaps", swaps, least=0.01, most=1e6)
+    graph = as_graph(graph, threads=threads)
+    return Rewirer(graph, swaps, keep_mutual, seed, team).draw(child_seed(seed, "draw"), team)
+
+
+class Rewirer:
+    """What all the rewirings of one graph share. Threads may `draw` from it at once."""
+
+    def __init__(
+        self, graph: Graph, swaps: float | None, keep_mutual: bool, seed: int, team: Team
+    ) -> None:
+        self._graph, self._ordered = graph, graph.directed and not keep_mutual
+        self._layers = layers_of(graph, keep_mutual)
+        self._starts = [layer.edges for layer in self._layers]
+        self._degrees = graph.arcs.counts(), np.bincount(graph.arcs.neighbours)
+
+        # In a dense graph nearly every swap is blocked, but the missing edges swap freely.
+        self._frame = Frame.of(self._layers[0]) if len(self._layers) == 1 else None
+        if self._frame and 2 * len(self._starts[0]) > self._frame.n_pairs():
+            self._starts = [self._frame.complement(self._starts[0])]
+        else:
+            self._frame = None
+
+        pilots, solo = self._chains(team), team.solo()
+        self._trials = [_trials(chain, swaps, child_seed(seed, "pilot"), solo) for chain in pilots]
+        if graph.arcs.weights.size:
+            self._layers = self._ranked(self._layers, seed)
+
+    def draw(self, seed: int, team: Team) -> Graph:
+        """One rewiring."""
+        if not self._layers:
+            return self._graph
+        shuffled = self._shuffle(seed, team)
+        if self._frame:
+            shuffled = [self._frame.complement(shuffled[0])]
+        layers = [
+            old._replace(edges=edges) for old, edges in zip(self._layers, shuffled, strict=True)
+        ]
+        if self._graph.arcs.weights.size:
+            ranked = self._ranked([layer._replace(weights=None) for layer in layers], seed)
+            layers = [
+                old._replace(edges=new.edges) for old, new in zip(layers, ranked, strict=True)
+            ]
+        return self._build(layers, team)
+
+    def _chains(self, team: Team) -> list[Chain]:
+        pairs, chains = pair_set(sum(map(len, self._starts))), []
+        for layer, edges in zip(self._layers, self._starts, strict=True):
+            chains.append(Chain(edges.flatten(), layer.two_way, pairs, self._ordered))
+            team.solo().run(add_edges, len(edges), len(edges) * _STEPS_PER_TRIAL, chains[-1])
+        return chains
+
+    def _shuffle(self, seed: int, team: Team) -> list[Indices]:
+        graph, chains, solo = self._graph, self._chains(team), team.solo()
+        rounds = _ROUNDS if graph.directed else 1
+        for turn in range(rounds):
+            for number, chain in enumerate(chains):
+                trials, stream = -(-self._trials[number] // rounds), child_seed(seed, turn, number)
+                solo.run(swap_ends, trials, trials * _STEPS_PER_TRIAL, chain, stream)
+                if trials and graph.sides is None and not chain.two_way:
+                    rows = offsets_of(np.bincount(chain.ends[::2], minlength=graph.n_nodes))
+                    count, stream = chain.ends.size // 2 + _MIN_TRIALS, child_seed(stream, "turn")
+                    solo.run(turn_triangles, count, count * _STEPS_PER_TRIAL, chain, rows, stream)
+        return [chain.ends.reshape(-1, 2) for chain in chains]
+
+    def _ranked(self, layers: list[Layer], seed: int) -> list[Layer]:
+        random = np.random.default_rng(child_seed(seed, "ranks"))
+        return [rank_by_degrees(layer, *self._degrees, random) for layer in layers]
+
+    def _build(self, layers: list[Layer], team: Team) -> Graph:
+        graph, edges, weights = self._graph, [], []
+        for layer in layers:
+            edges += [layer.edges, layer.edges[:, ::-1]] if layer.mutual else [layer.edges]
+            weights += [] if layer.weights is None else list(layer.weights.T)
+        sources, targets = np.concatenate(edges).T
+        dealt = np.concatenate(weights) if weights else None
+        built = build_graph(
+            graph.nodes, sources, targets, dealt, directed=graph.directed, team=team
+        )
+        return replace(graph, arcs=built.arcs, notes=())
+
+
+def _trials(pilot: Chain, swaps: float | None, seed: int, solo: Team) -> int:
+    """How many trials make about `swaps` for each edge, going by a short run that is thrown away.
+
+    Fixing the number beforehand keeps it independent of where the real run goes.
+    """
+    count = pilot.ends.size // 2
+    if not count:
+        return 0
+    wanted = count * (swaps or max(math.log(count) / 2, 4))
+    length = count // 2 + _MIN_TRIALS
+    successes = sum(solo.run(swap_ends, length, length * _STEPS_PER_TRIAL, pilot, seed))
+    most = max(_MAX_TRIALS_PER_SWAP * wanted, min(count * wanted, _CHEAP_TRIALS))
+    trials = min(wanted * length / successes, most) if successes else wanted
+    return max(math.ceil(trials), 0 if swaps else _MIN_TRIALS)

@@ -1,0 +1,120 @@
+"""The moves of a Markov chain on the simple graphs that have given degrees.
+
+Each move is as likely as the one that undoes it, and a move that would make a loop or a repeat
+counts as a step that stays put. So the chain favours no graph. Counting only the moves that succeed
+would favour the graphs that allow the most.
+"""
+
+from typing import NamedTuple
+
+from coterie.generators.pairs import (
+    PairSet,
+    add_pair,
+    has_pair,
+    home_slot,
+    pair_key,
+    remove_pair,
+)
+from coterie.runtime.arrays import Indices, Offsets
+from coterie.runtime.kernels import inlined, kernel, prefetch
+from coterie.runtime.seeds import random_below
+
+_CACHED_SLOTS = 2**17
+_AHEAD = 6  # trials between asking for memory and using it
+
+
+class Chain(NamedTuple):
+    """Edges that may trade ends with each other, and all the pairs that are taken."""
+
+    ends: Indices  # edge e runs from ends[2e] to ends[2e + 1]
+    two_way: bool  # whether a source may trade with a target; if not, sources never move
+    pairs: PairSet
+    ordered: bool  # whether a pair differs from its reverse
+
+
+@kernel
+def swap_ends(first: int, last: int, chain: Chain, seed: int) -> int:
+    """Try to turn random edges ab and cd into ad and cb, and count the successes."""
+    ends, pairs, swapped = chain.ends, chain.pairs, 0
+    for trial in range(first, last):
+        if pairs.size > _CACHED_SLOTS:
+            _look_ahead(chain, seed, trial)
+        one, other = _pick_ends(chain, seed, trial)
+        a, b, c, d = ends[one ^ 1], ends[one], ends[other ^ 1], ends[other]
+        if a != d and c != b and _is_free(chain, a, d) and _is_free(chain, c, b):
+            _move_target(chain, a, b, d)
+            _move_target(chain, c, d, b)
+            ends[one], ends[other] = d, b
+            swapped += 1
+    return swapped
+
+
+@kernel
+def turn_triangles(first: int, last: int, chain: Chain, rows: Offsets, seed: int) -> None:
+    """Try to reverse random cycles of three arcs, which no run of swaps may be able to do.
+
+    The arcs out of node v are those from `rows[v]` up to `rows[v + 1]`.
+    """
+    ends = chain.ends
+    for trial in range(first, last):
+        # Half of the trials rest, or a lone triangle would turn like clockwork.
+        ab = random_below(seed, 3 * trial, ends.size)
+        if ab % 2 == 0:
+            continue
+        a, b = ends[ab - 1], ends[ab]
+        bc = _pick_target(rows, b, seed, 3 * trial + 1)
+        if bc < 0:
+            continue
+        c = ends[bc]
+        ca = _pick_target(rows, c, seed, 3 * trial + 2)
+        if ca < 0 or ends[ca] != a:
+            continue
+        if chain.ordered:
+            if not (_is_free(chain, a, c) and _is_free(chain, b, a) and _is_free(chain, c, b)):
+                continue
+            for source, old, new in ((a, b, c), (b, c, a), (c, a, b)):
+                _move_target(chain, source, old, new)
+        ends[ab], ends[bc], ends[ca] = c, a, b
+
+
+@inlined
+def _pick_ends(chain: Chain, seed: int, trial: int) -> tuple[int, int]:
+    one = random_below(seed, 2 * trial, chain.ends.size)
+    other = random_below(seed, 2 * trial + 1, chain.ends.size)
+    return one | 1, other if chain.two_way else other | 1
+
+
+@inlined
+def _pick_target(rows: Offsets, node: int, seed: int, draw: int) -> int:
+    """The place in `ends` of the target of a random arc out of `node`, or −1."""
+    count = rows[node + 1] - rows[node]
+    return 2 * (rows[node] + random_below(seed, draw, count)) + 1 if count else -1
+
+
+@inlined
+def _is_free(chain: Chain, source: int, target: int) -> bool:
+    return not has_pair(chain.pairs, pair_key(source, target, chain.ordered))
+
+
+@inlined
+def _move_target(chain: Chain, source: int, old: int, new: int) -> None:
+    remove_pair(chain.pairs, pair_key(source, old, chain.ordered))
+    add_pair(chain.pairs, pair_key(source, new, chain.ordered))
+
+
+@inlined
+def _look_ahead(chain: Chain, seed: int, trial: int) -> None:
+    """Start loading the edges of a later trial, and the slots that a nearer one will probe."""
+    for end in _pick_ends(chain, seed, trial + 2 * _AHEAD):
+        prefetch(chain.ends, end)
+    one, other = _pick_ends(chain, seed, trial + _AHEAD)
+    for source in (chain.ends[one ^ 1], chain.ends[other ^ 1]):
+        for target in (chain.ends[one], chain.ends[other]):
+            prefetch(chain.pairs, home_slot(chain.pairs, pair_key(source, target, chain.ordered)))
+
+
+@kernel
+def add_edges(first: int, last: int, chain: Chain) -> None:
+    for edge in range(first, last):
+        source, target = chain.ends[2 * edge], chain.ends[2 * edge + 1]
+        add_pair(chain.pairs, pair_key(source, target, chain.ordered))
