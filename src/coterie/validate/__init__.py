@@ -1,0 +1,1 @@
+"""How far to trust communities: many runs of Leiden, on the graph and on variants of it."""

@@ -1,0 +1,98 @@
+"""One partition from many runs."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from coterie.graph.adjacency import Adjacency, row
+from coterie.graph.convert import GraphLike, as_graph
+from coterie.graph.graph import Graph
+from coterie.measures.nulls import NullModel, null_model
+from coterie.optimize.maximise import find_labels
+from coterie.results.partition import Partition, scored_partition
+from coterie.runtime.arrays import Floats, Indices, offsets_of
+from coterie.runtime.errors import check_count
+from coterie.runtime.kernels import kernel
+from coterie.runtime.progress import Progress, Report, reporting
+from coterie.runtime.seeds import check_seed, child_seed
+from coterie.runtime.threads import Team
+from coterie.validate.runs import independent_runs
+
+_MAX_ROUNDS = 10
+_SETTLED = 0.995  # of the weight that one run puts inside communities, the share that another does
+
+
+def consensus(
+    graph: GraphLike,
+    *,
+    runs: int = 20,
+    resolution: float = 1.0,
+    null: str | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress = False,
+) -> Partition:
+    """Connected communities on which many runs of Leiden agree. They depend less on the seed.
+
+    Each edge is weighted by the share of `runs` that kept it inside a community, and the runs are
+    repeated on that graph until they agree. Only edges are counted, so no n × n matrix is formed.
+    The null model stays the original graph's, so a partition that every run finds is kept as it is.
+    The aim is agreement: Q may be a little lower than one run's.
+
+    >>> import coterie as ct
+    >>> ct.consensus([(1, 2), (2, 3), (3, 1), (3, 4), (4, 5), (5, 6), (6, 4)]).communities
+    [{1, 2, 3}, {4, 5, 6}]
+
+    Lancichinetti and Fortunato (2012), "Consensus clustering in complex networks".
+    """
+    team, seed, runs = Team(threads), check_seed(seed), check_count("runs", runs)
+    graph = as_graph(graph, threads=threads)
+    model = null_model(graph, null, resolution)
+
+    voted = graph
+    with reporting(progress) as report:
+        for number in range(1, _MAX_ROUNDS + 1):
+            stage = f"Consensus round {number}"
+            found = _search(voted, model, runs, child_seed(seed, number), team, report, stage)
+            votes, labels = _count_votes(graph.links, found, team)
+            voted, agreement = _reweighted(graph, votes / runs)
+            if agreement >= _SETTLED:
+                break
+    labels = find_labels(voted, model, seed, team)
+    return scored_partition(graph, labels, team, null=model)
+
+
+def _search(
+    graph: Graph, null: NullModel, runs: int, seed: int, team: Team, report: Report, stage: str
+) -> Iterable[Indices]:
+    def search(run: int, team: Team) -> Indices:
+        return find_labels(graph, null, child_seed(seed, run), team)
+
+    return independent_runs(search, runs, graph, team, report, stage)
+
+
+def _count_votes(links: Adjacency, found: Iterable[Indices], team: Team) -> tuple[Indices, Indices]:
+    """For each entry, how many of the labellings have it inside a community; and the last one."""
+    votes = np.zeros(links.neighbours.size, np.uint32)
+    for labels in found:
+        team.run(_add_votes, links.n_nodes, links.offsets, links, labels, votes)
+    return votes, labels
+
+
+def _reweighted(graph: Graph, shares: Floats) -> tuple[Graph, float]:
+    """The graph with its weights scaled by `shares`, and how far the runs behind those agree."""
+    links = graph.links
+    weights = links.explicit_weights() * shares
+    kept = weights > 0
+    agreement = float((weights * shares).sum() / weights.sum()) if kept.any() else 1.0
+    # Dividing by that leaves a run with as much weight inside as before: so the same resolution.
+    offsets = offsets_of(kept)[links.offsets]
+    arcs = Adjacency.of(offsets, links.neighbours[kept], weights[kept] / agreement)
+    return Graph(graph.nodes, arcs, graph.loops), agreement
+
+
+@kernel
+def _add_votes(first: int, last: int, links: Adjacency, labels: Indices, votes: Indices) -> None:
+    for node in range(first, last):
+        for entry in row(links, node):
+            votes[entry] += labels[links.neighbours[entry]] == labels[node]

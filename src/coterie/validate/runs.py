@@ -1,0 +1,72 @@
+"""Independent runs, spread over the threads within a bound on memory."""
+
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+from coterie.graph.graph import Graph
+from coterie.measures.nulls import NullModel, null_model
+from coterie.results.coerce import PartitionLike
+from coterie.results.partition import Partition
+from coterie.runtime.progress import Report
+from coterie.runtime.threads import Team
+
+Result = TypeVar("Result")
+
+# A run takes some 50 bytes for each entry and node of its graph, so these are about 2 GB at once.
+_CONCURRENT_ITEMS = 40_000_000
+_HELD_NODES = 2**22  # the results that wait to be used hold a value for about this many nodes
+_MIN_RUNS_PER_WAVE = 4  # for each thread; fewer would leave threads idle at the end of a wave
+
+
+def independent_runs(
+    task: Callable[[int, Team], Result],
+    count: int,
+    graph: Graph,
+    team: Team,
+    report: Report,
+    stage: str,
+) -> Iterator[Result]:
+    """`task(run, its_team)` for each of `count` runs on graphs the size of `graph`, in order.
+
+    One thread to a run is fastest. Where that would take too much memory, fewer runs go at once
+    and share the threads. No result depends on which it is.
+    """
+    items = graph.links.neighbours.size + graph.n_nodes + 1
+    at_once = max(min(team.size, count, _CONCURRENT_ITEMS // items), 1)
+    runners, finished = _sized(team, at_once), []
+
+    def run(worker: int, number: int) -> Result:
+        if worker == 0:  # a caller's function is only ever called on the caller's thread
+            report(stage, len(finished), count)
+        result = task(number, _sized(team, (team.size + worker) // at_once))
+        finished.append(number)
+        return result
+
+    wave = max(_MIN_RUNS_PER_WAVE * at_once, _HELD_NODES // (graph.n_nodes + 1))
+    for first in range(0, count, wave):
+        yield from runners.map(run, range(first, min(first + wave, count)))
+    report(stage, count, count)
+
+
+def _sized(team: Team, size: int) -> Team:
+    """A team of `size` threads that stops when `team` does."""
+    part = team.solo()
+    part.size = size
+    return part
+
+
+def objective_of(
+    graph: Graph, partition: PartitionLike, null: str | None, resolution: float | None
+) -> NullModel:
+    """The null model that the options ask for, or else the one that found `partition`."""
+    if isinstance(partition, Partition):
+        # `Partition.null` is "configuration" also where no modularity was optimised, or is known.
+        null = partition.null if null is None and partition.graph is not None else null
+        resolution = partition.resolution if resolution is None else resolution
+    return null_model(graph, null, 1.0 if resolution is None else resolution)
+
+
+def null_on(graph: Graph, name: str, resolution: float) -> NullModel:
+    """`null_model`, without warning once more that it ignores direction."""
+    readable = graph if name == "configuration" else graph.to_undirected()
+    return null_model(readable, name, resolution)

@@ -1,0 +1,166 @@
+"""A sweep over the resolution, for the ranges in which the communities stay the same."""
+
+import math
+from collections.abc import Iterable, Iterator
+from itertools import combinations
+from statistics import fmean
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from coterie.graph.convert import GraphLike, as_graph
+from coterie.graph.graph import Graph
+from coterie.measures.agreement import adjusted_rand, overlaps
+from coterie.measures.modularity import cut_weight, quality
+from coterie.measures.nulls import null_model
+from coterie.optimize.maximise import find_labels
+from coterie.runtime.arrays import Indices
+from coterie.runtime.errors import InputError, check_count, check_number
+from coterie.runtime.progress import Progress, reporting
+from coterie.runtime.seeds import check_seed
+from coterie.runtime.threads import Team
+from coterie.validate.runs import independent_runs, null_on
+
+_STEPS_PER_DECADE = 10
+_ALIKE = 0.9  # an adjusted Rand index
+_COUNT_DRIFT = 0.02  # so under 50 communities, a stretch has exactly one count
+
+
+class _Step(NamedTuple):
+    """The runs at one resolution, by way of the one that is most like the others."""
+
+    resolution: float
+    run: int
+    n_communities: int
+    agreement: float
+    modularity: float
+    trivial: bool
+
+
+class _Row(NamedTuple):
+    low: float
+    high: float
+    n_communities: int
+    agreement: float
+    modularity: float
+    plateau: bool
+    resolution: float
+    seed: int
+
+
+def scan(
+    graph: GraphLike,
+    *,
+    resolutions: Iterable[float] | None = None,
+    runs: int = 5,
+    null: str | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress = False,
+) -> Any:
+    """A pandas frame of the stretches of resolution over which Leiden finds the same communities.
+
+    A graph may have communities at several scales, so there is no one winner: each wide plateau is
+    a candidate. Every resolution tried is in one row, and gets `runs` seeds, from `seed` upward.
+    By default there are ten to a decade from 0.1 to 10, or further for a large graph.
+
+    Columns:
+        low, high: The first and last resolution of the stretch.
+        agreement: The mean adjusted Rand index between seeds.
+        plateau: Whether it has several resolutions, an agreement of at least 0.9, and at least two
+            communities that are more than single nodes.
+        resolution, seed: With these, `leiden` gives a partition that is typical of the stretch.
+        n_communities, modularity: That partition's.
+
+    >>> import coterie as ct
+    >>> graph, _ = ct.generators.planted_partition(200, 4, mean_degree=20)
+    >>> stretches = ct.scan(graph)
+    >>> stretches[stretches.plateau].n_communities.tolist()
+    [4]
+    """
+    import pandas as pd
+
+    team, runs = Team(threads), check_count("runs", runs, least=2)
+    seed = check_count("seed", seed, least=0)
+    graph = as_graph(graph, threads=threads)
+    name = null_model(graph, null).name
+    grid = _default_grid(graph, name) if resolutions is None else _checked_grid(resolutions)
+
+    def search(number: int, team: Team) -> Indices:
+        step, run = divmod(number, runs)
+        model = null_on(graph, name, grid[step])
+        return find_labels(graph, model, check_seed(seed + run), team)
+
+    with reporting(progress) as report:
+        found = independent_runs(search, len(grid) * runs, graph, team, report, "Scanning")
+        batches = zip(*[found] * runs, strict=True)
+        steps = (_typical(graph, *step, team) for step in zip(grid, batches, strict=True))
+        return pd.DataFrame([_row(stretch, seed) for stretch in _stretches(steps)])
+
+
+def _default_grid(graph: Graph, null: str) -> list[float]:
+    """Modularity merges communities of under √(2m)/γ edges or so: large graphs need a large γ."""
+    top = max(10, math.sqrt(2 * graph.n_edges) / 10)
+    steps = range(-_STEPS_PER_DECADE, math.ceil(_STEPS_PER_DECADE * math.log10(top)) + 1)
+    unit = 1.0
+    if null == "constant" and graph.total_weight:  # its resolution is a density
+        unit = graph.total_weight / max(math.comb(graph.n_nodes, 2), 1)
+    return [float(f"{unit * 10 ** (step / _STEPS_PER_DECADE):.2g}") for step in steps]
+
+
+def _checked_grid(resolutions: Iterable[float]) -> list[float]:
+    listed = isinstance(resolutions, Iterable) and not isinstance(resolutions, str)
+    grid = sorted({check_number("a resolution", r) for r in resolutions}) if listed else []
+    if not grid:
+        raise InputError(f"resolutions must list numbers, such as [0.5, 1, 2], not {resolutions!r}")
+    return grid
+
+
+def _typical(
+    graph: Graph, resolution: float, found: tuple[Indices, ...], team: Team
+) -> tuple[_Step, Indices]:
+    likeness, pairs = np.zeros(len(found)), list(combinations(range(len(found)), 2))
+    for one, other in pairs:
+        likeness[[one, other]] += _likeness(found[one], found[other])
+    run, agreement = int(likeness.argmax()), float(likeness.sum()) / (2 * len(pairs))
+    labels = found[run]
+    sizes, cut = np.bincount(labels), cut_weight(graph.links, labels, team)
+    modularity = quality(graph, null_model(graph, "configuration"), labels, cut)
+    trivial = int((sizes > 1).sum()) < 2
+    return _Step(resolution, run, int((sizes > 0).sum()), agreement, modularity, trivial), labels
+
+
+def _likeness(first: Indices, second: Indices) -> float:
+    return adjusted_rand(overlaps(first, second))
+
+
+def _stretches(steps: Iterable[tuple[_Step, Indices]]) -> Iterator[list[_Step]]:
+    """Runs of steps that are like their first. Comparing neighbours would let a slow drift pass."""
+    stretch: list[_Step] = []
+    first_labels = np.empty(0, np.uint32)
+    for step, labels in steps:
+        if stretch and (
+            abs(step.n_communities - stretch[0].n_communities)
+            > _COUNT_DRIFT * stretch[0].n_communities
+            or _likeness(first_labels, labels) < _ALIKE
+        ):
+            yield stretch
+            stretch = []
+        if not stretch:
+            first_labels = labels
+        stretch.append(step)
+    yield stretch
+
+
+def _row(stretch: list[_Step], seed: int) -> _Row:
+    middle, agreement = stretch[len(stretch) // 2], fmean(step.agreement for step in stretch)
+    return _Row(
+        low=stretch[0].resolution,
+        high=stretch[-1].resolution,
+        n_communities=middle.n_communities,
+        agreement=agreement,
+        modularity=middle.modularity,
+        plateau=len(stretch) > 1 and agreement >= _ALIKE and not middle.trivial,
+        resolution=middle.resolution,
+        seed=seed + middle.run,
+    )
