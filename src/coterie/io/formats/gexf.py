@@ -32,6 +32,10 @@ class _Reader(XmlReader):
         self._has_plain_weights = options.is_weight("weight")
         self._in_edge = Scope({"attvalue": self.edge_value}, is_deep=True)
 
+    def weight_openings(self) -> list[str]:
+        declared = [f'for="{id}" value="' for id in self.weight_keys]
+        return [*declared, 'weight="'] if self._has_plain_weights else declared
+
     def graph(self, fields: Fields) -> Scope:
         self.is_directed = chosen(fields, "defaultedgetype", _IS_ARC, False)
         if fields.get("mode") == "dynamic":
@@ -52,27 +56,30 @@ class _Reader(XmlReader):
         return Scope({"attribute": attribute}) if domain in self.keys else SKIP
 
     def nodes(self, parent: int | None, _: Fields) -> Scope:
-        return Scope({"node": partial(self.node, parent)})
+        latest = 0
 
-    def node(self, parent: int | None, fields: Fields) -> Scope:
-        node = self.add_node(fields, parent)
-        for field, name in ("label", "label"), ("pid", "parent"):
-            if field in fields:
-                self.attributes[name][node] = fields[field]
-        children = {tag: partial(self.visual, node, keys) for tag, keys in _VISUALS.items()}
-        children["attvalue"] = partial(self.node_value, node)
-        children["nodes"] = partial(self.nodes, node)
-        return Scope({**children, "edge": self.edge}, is_deep=True)
+        def node(fields: Fields) -> Scope:
+            nonlocal latest
+            latest = self.add_node(fields, parent)
+            for field, name in ("label", "label"), ("pid", "parent"):
+                if field in fields:
+                    self.attributes[name][latest] = fields[field]
+            return in_node
 
-    def node_value(self, node: int, fields: Fields) -> Scope:
-        self.set_attribute(node, _key_of(fields), fields["value"])
-        return SKIP
+        def value(fields: Fields) -> Scope:
+            self.set_attribute(latest, _key_of(fields), fields["value"])
+            return SKIP
 
-    def visual(self, node: int, keys: dict[str, Key], fields: Fields) -> Scope:
-        for field, key in keys.items():
-            if field in fields:
-                self.attributes[key.name].setdefault(node, key.value(fields[field]))
-        return SKIP
+        def visual(keys: dict[str, Key], fields: Fields) -> Scope:
+            for field, key in keys.items():
+                if field in fields:
+                    self.attributes[key.name].setdefault(latest, key.value(fields[field]))
+            return SKIP
+
+        visuals = {tag: partial(visual, keys) for tag, keys in _VISUALS.items()}
+        nested = {"nodes": lambda fields: self.nodes(latest, fields)}
+        in_node = Scope({"attvalue": value, "edge": self.edge, **visuals, **nested}, is_deep=True)
+        return Scope({"node": node})
 
     def edge(self, fields: Fields) -> Scope:
         self.add_edge(fields, chosen(fields, "type", _IS_ARC, bool(self.is_directed)))

@@ -67,7 +67,9 @@ def read_gml(source: Source, options: Options) -> Graph:
 
     id_rows, identified = nodes.field("id")
     known = pairs.values_of(id_rows)
-    sources, targets = (identified[_ends(edges, end, known)] for end in ("source", "target"))
+    sources, targets = options.team.map(
+        lambda _, end: identified[_ends(edges, end, known)], ["source", "target"]
+    )
     ids = _ids(nodes, identified, known)
     weights, notes = _weights(edges, options)
     if graphs.size > 1:
@@ -91,7 +93,10 @@ def _items(pairs: Pairs, members: Offsets, last: int, kind: str) -> _Items:
 
 def _ids(nodes: _Items, identified: NDArray[np.int32], known: ArrowArray) -> list[str]:
     """A node needs no id if it has no edge. It then gets one such as #3, for the third."""
-    given = dict(zip(identified.tolist(), map(unescaped, known.to_pylist()), strict=True))
+    ids = list(map(unescaped, known.to_pylist()))
+    if len(ids) == nodes.rows.size:
+        return ids
+    given = dict(zip(identified.tolist(), ids, strict=True))
     return [given[node] if node in given else f"#{node + 1}" for node in range(nodes.rows.size)]
 
 

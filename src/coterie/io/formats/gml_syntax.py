@@ -1,14 +1,14 @@
 """GML's syntax: keys, each with a value that is a word, a quoted text or a list of more pairs."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from coterie.graph.arrow import ArrowArray, Bytes, as_arrow, numbers_of
 from coterie.io.formats.listing import MAX_DEPTH
 from coterie.io.normalise import is_break
+from coterie.io.text_buffer import TextBuffer, append_text
 from coterie.runtime.arrays import Flags, Offsets
 from coterie.runtime.errors import InputError
 from coterie.runtime.kernels import inlined, kernel
@@ -17,7 +17,7 @@ MAX_KEY_BYTES = 254  # the specification's
 
 WORD, TEXT, LIST = range(3)
 
-_BATCH_PAIRS = 2**16
+_BATCH_PAIRS = 2**20
 _SPACE, _QUOTE, _HASH, _OPEN, _CLOSE, _LETTERS = b' "#[]A'
 _FINE, _NO_KEY, _LONG_KEY, _NO_VALUE, _OPEN_QUOTE, _STRAY_BRACKET, _TOO_DEEP = range(7)
 _PROBLEMS = {
@@ -30,6 +30,13 @@ _PROBLEMS = {
 }
 
 
+class _Output(NamedTuple):
+    keys: TextBuffer
+    values: TextBuffer
+    kinds: Bytes
+    depths: Bytes
+
+
 class Pairs(NamedTuple):
     """Every key and value of a file, in order. A list's own pairs follow it, one level deeper."""
 
@@ -38,7 +45,6 @@ class Pairs(NamedTuple):
     values: ArrowArray
     kinds: Bytes
     depths: Bytes
-    starts: Offsets
     text: bytes
 
     def have_key(self, name: str) -> Flags:
@@ -48,32 +54,32 @@ class Pairs(NamedTuple):
         return self.values.take(as_arrow(rows))
 
     def fault(self, row: int, problem: str) -> InputError:
-        return _fault(self.text, self.starts[row], problem)
+        return _fault(self.text, _scanned(self.text, int(row) + 1)[1], problem)
 
 
 def split_pairs(text: bytes) -> Pairs:
     """The pairs of text that ends with a line break."""
-    letters, bounds = np.frombuffer(text, np.uint8), np.zeros(4 * _BATCH_PAIRS + 1, np.int64)
-    key_slots, value_slots = (as_arrow(np.arange(i, bounds.size - 1, 4)) for i in (0, 2))
-    batches: list[tuple[Any, ...]] = []
-    at = depth = 0
-    while at < letters.size or not batches:
-        kinds, depths = np.empty((2, _BATCH_PAIRS), np.uint8)
-        fault, at, depth, count = _scan(letters, at, depth, bounds, kinds, depths)
-        if fault:
-            raise _fault(text, at, _PROBLEMS[fault])
-        # Seen through these bounds, the file is an array of key, gap, value, gap, key…
-        bounds[4 * count] = at
-        spans = pa.LargeStringArray.from_buffers(4 * count, *map(pa.py_buffer, (bounds, text)))
-        texts = spans.take(key_slots[:count]), spans.take(value_slots[:count])
-        batches.append((*texts, kinds[:count], depths[:count], bounds[: 4 * count : 4].copy()))
+    output, _, depth, count = _scanned(text, len(text))
     if depth:
         raise _fault(text, len(text) - 1, "ends the file inside a list; check that it is whole")
-    keys, values, *arrays = zip(*batches, strict=True)
-    encoded = pa.concat_arrays(keys).dictionary_encode()
-    names, codes = encoded.dictionary.to_pylist(), numbers_of(encoded.indices)
-    kinds, depths, starts = map(np.concatenate, arrays)
-    return Pairs(names, codes, pa.concat_arrays(values), kinds, depths, starts, text)
+    keys = output.keys.view(count).dictionary_encode()
+    names, codes = keys.dictionary.to_pylist(), numbers_of(keys.indices)
+    values = output.values.view(count)
+    return Pairs(names, codes, values, output.kinds[:count], output.depths[:count], text)
+
+
+def _scanned(text: bytes, limit: int) -> tuple[_Output, int, int, int]:
+    """Up to `limit` pairs, with the place and the depth where they end, and their number."""
+    letters, room = np.frombuffer(text, np.uint8), min(limit, len(text) // 2)
+    keys, values = (TextBuffer.for_texts(letters.size, room) for _ in range(2))
+    output = _Output(keys, values, np.empty(room, np.uint8), np.empty(room, np.uint8))
+    at = depth = count = 0
+    while at < letters.size and count < limit:
+        last = min(count + _BATCH_PAIRS, limit)
+        fault, at, depth, count = _scan(letters, at, depth, count, last, output)
+        if fault:
+            raise _fault(text, at, _PROBLEMS[fault])
+    return output, at, depth, count
 
 
 def _fault(text: bytes, at: int, problem: str) -> InputError:
@@ -83,11 +89,10 @@ def _fault(text: bytes, at: int, problem: str) -> InputError:
 
 @kernel
 def _scan(
-    text: Bytes, at: int, depth: int, bounds: Offsets, kinds: Bytes, depths: Bytes
+    text: Bytes, at: int, depth: int, count: int, last: int, output: _Output
 ) -> tuple[int, int, int, int]:
-    """Read pairs until `kinds` is full. Return the fault, the place, the depth and their number."""
-    count = 0
-    while count < kinds.size:
+    """Read pairs until there are `last`. Return the fault, the place, the depth and the count."""
+    while count < last:
         at = _skip_blanks(text, at)
         if at == text.size:
             break
@@ -104,9 +109,10 @@ def _scan(
         value = _skip_blanks(text, key_end)
         if value == text.size or text[value] == _CLOSE:
             return _NO_VALUE, key, depth, count
-        depths[count] = depth
+        output.depths[count] = depth
         if text[value] == _OPEN:
-            kinds[count], value_end, at, depth = LIST, value + 1, value + 1, depth + 1
+            output.kinds[count], value_end = LIST, value + 1
+            at, depth = value_end, depth + 1
             if depth > MAX_DEPTH:
                 return _TOO_DEEP, key, depth, count
         elif text[value] == _QUOTE:
@@ -115,12 +121,12 @@ def _scan(
                 value_end += 1
             if value_end == text.size:
                 return _OPEN_QUOTE, key, depth, count
-            kinds[count], at = TEXT, value_end + 1
+            output.kinds[count], at = TEXT, value_end + 1
         else:
             value_end = at = _skip_word(text, value)
-            kinds[count] = WORD
-        bounds[4 * count], bounds[4 * count + 1] = key, key_end
-        bounds[4 * count + 2], bounds[4 * count + 3] = value, value_end
+            output.kinds[count] = WORD
+        append_text(output.keys, count, text, key, key_end)
+        append_text(output.values, count, text, value, value_end)
         count += 1
     return _FINE, at, depth, count
 

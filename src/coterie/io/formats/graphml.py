@@ -30,6 +30,9 @@ class _Reader(XmlReader):
         self._in_edge = Scope({"data": self.edge_data, "graph": partial(self.graph, None)})
         self._in_weight = Scope(take_text=self.set_weight)
 
+    def weight_openings(self) -> list[str]:
+        return [f'<data key="{id}">' for id in self.weight_keys]
+
     def key(self, fields: Fields) -> Scope:
         id, owner = fields["id"], fields.get("for", "all")
         domains = [domain for domain in self.keys if owner in (domain, "all")]
@@ -51,25 +54,28 @@ class _Reader(XmlReader):
 
     def graph(self, parent: int | None, fields: Fields) -> Scope:
         has_arcs = chosen(fields, "edgedefault", _EDGE_DEFAULTS, bool(self.is_directed))
+        latest = 0
 
         def edge(fields: Fields) -> Scope:
             self.add_edge(fields, chosen(fields, "directed", _DIRECTED, has_arcs))
             return self._in_edge
 
-        refused = {"hyperedge": _refuse_hyperedge, "locator": _refuse_locator}
-        return Scope({"node": partial(self.node, parent), "edge": edge, "key": self.key, **refused})
+        def node(fields: Fields) -> Scope:
+            nonlocal latest
+            latest = self.add_node(fields, parent)
+            return in_node
 
-    def node(self, parent: int | None, fields: Fields) -> Scope:
-        node = self.add_node(fields, parent)
-        return Scope({"data": partial(self.node_data, node), "graph": partial(self.graph, node)})
+        def node_data(fields: Fields) -> Scope:
+            return Scope(labels, partial(self.set_attribute, latest, fields["key"]), is_deep=True)
 
-    def node_data(self, node: int, fields: Fields) -> Scope:
         def set_label(text: str) -> None:
             if text.strip():
-                self.attributes["label"].setdefault(node, text.strip())
+                self.attributes["label"].setdefault(latest, text.strip())
 
         labels = dict.fromkeys(_YED_LABELS, lambda _: Scope(take_text=set_label))
-        return Scope(labels, partial(self.set_attribute, node, fields["key"]), is_deep=True)
+        in_node = Scope({"data": node_data, "graph": lambda fields: self.graph(latest, fields)})
+        refused = {"hyperedge": _refuse_hyperedge, "locator": _refuse_locator}
+        return Scope({"node": node, "edge": edge, "key": self.key, **refused})
 
     def edge_data(self, fields: Fields) -> Scope:
         id = fields["key"]

@@ -1,6 +1,5 @@
 """What the formats share that list their nodes, with labels and attributes, and then the edges."""
 
-import contextlib
 import re
 import shlex
 from collections.abc import Mapping, Sequence
@@ -110,14 +109,16 @@ def weight_notes(used: str | None, numeric: Sequence[str], options: Options) -> 
 
 
 def number_or_text(word: str) -> Any:
-    """
+    """A bare word of a file as the value that it spells.
+
     >>> [number_or_text(word) for word in ("+2", "2.5E-3", "1_0", "red")]
     [2, 0.0025, '1_0', 'red']
     """
-    if "_" not in word:
-        with contextlib.suppress(ValueError):
-            return int(word) if word.strip().lstrip("+-").isdecimal() else float(word)
-    return word
+    try:
+        number = int(word) if word.strip().lstrip("+-").isdecimal() else float(word)
+    except ValueError:
+        return word
+    return word if "_" in word else number
 
 
 def unescaped(text: str) -> str:
@@ -126,11 +127,11 @@ def unescaped(text: str) -> str:
     >>> unescaped("Zo&euml; &#38; &#x41;l?a=1&copy=2")
     'Zoë & Al?a=1&copy=2'
     """
+    return _ENTITY.sub(_character, text) if "&" in text else text
 
-    def character(entity: re.Match[str]) -> str:
-        if entity[3]:
-            return html5.get(f"{entity[3]};", entity[0])
-        code = int(entity[1]) if entity[1] else int(entity[2], 16)
-        return chr(code) if code < 0xD800 or 0xE000 <= code < 0x110000 else entity[0]
 
-    return _ENTITY.sub(character, text) if "&" in text else text
+def _character(entity: re.Match[str]) -> str:
+    if entity[3]:
+        return html5.get(f"{entity[3]};", entity[0])
+    code = int(entity[1]) if entity[1] else int(entity[2], 16)
+    return chr(code) if code < 0xD800 or 0xE000 <= code < 0x110000 else entity[0]

@@ -6,7 +6,7 @@ Reference: Batagelj and Mrvar, Pajek reference manual.
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -19,13 +19,19 @@ from coterie.graph.graph import Graph
 from coterie.graph.options import Options
 from coterie.graph.validate import check_declared_nodes
 from coterie.io.blocks import Parsed, checked_text, joined_entries, parse_blocks
-from coterie.io.formats.listing import Listing, node_columns, number_or_text, unescaped
+from coterie.io.formats.listing import Attributes, Listing, node_columns, number_or_text, unescaped
 from coterie.io.source import Source
 from coterie.io.words import Head, Words, split_words
 from coterie.runtime.arrays import frozen
 from coterie.runtime.errors import InputError
 
-_HEADING = re.compile(rb"(?:^|(?<=[\r\n]))[ \t]*\*([^\r\n]*)(?:\r\n|\r|\n)")
+_HEADING = re.compile(rb"(?<![^\r\n])[ \t]*+\*([^\r\n]*+)(?:\r\n|\r|\n)")
+_NUMBER = r"[ \t]++([-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?)(?!\S)"
+_VERTEX = re.compile(
+    rf'[ \t]*+(\S*+)[ \t]*+(?:"([^"\r\n]*+)"?|(\S*+))(?:{_NUMBER}{_NUMBER}(?:{_NUMBER})?)?'
+    r"([^\r\n]*+)(?:\r\n|\r|\n)",
+    re.ASCII,
+)
 _WORD = re.compile(r'"[^"]*"?|[^ \t]+')
 _EDGE_SECTIONS = ("edges", "arcs", "edgeslist", "arcslist", "matrix")
 _OTHER_OBJECTS = ("network", "partition", "vector", "permutation", "cluster", "hierarchy")
@@ -127,36 +133,37 @@ def _size(vertices: _Section) -> _Size:
     return _Size(n_nodes, n_left or None)
 
 
-def _vertex_attributes(vertices: _Section, limit: int) -> dict[str, dict[int, Any]]:
+def _vertex_attributes(vertices: _Section, limit: int) -> Attributes:
     """From lines of `NUMBER LABEL [X Y [Z]] [SHAPE] [KEY VALUE]…`."""
-    attributes: dict[str, dict[int, Any]] = defaultdict(dict)
-    for line, text in enumerate(b"".join(vertices.blocks).splitlines(), vertices.line + 1):
-        number, *words = _WORD.findall(text.decode()) or ["%"]
-        if number.startswith("%"):
-            continue
+    labels: dict[int, str] = {}
+    attributes: dict[str, dict[int, Any]] = defaultdict(dict, label=labels)
+    drawing = cache(_drawing)  # most vertices are drawn alike
+    rows = _VERTEX.findall(b"".join(vertices.blocks).decode())
+    for line, (number, quoted, bare, x, y, z, rest) in enumerate(rows, vertices.line + 1):
         node = int(number) - 1 if number.isdecimal() and len(number) < 20 else -1
-        if not 0 <= node < limit or node in attributes["label"]:
+        if not 0 <= node < limit or node in labels:
+            if number[:1] in ("", "%"):
+                continue
             raise InputError(
                 f"line {line} starts with {number[:40]!r}, but each vertex needs a number of its "
                 f"own from 1 to {limit}; correct it, or put *Edges or *Arcs above the edges"
             )
-        attributes["label"][node] = unescaped(words[0].strip('"')) if words else number
-        if len(words) > 1:
-            for name, value in _drawing(words[1:]):
+        labels[node] = unescaped(quoted or bare or number)
+        if x:
+            attributes["x"][node], attributes["y"][node] = float(x), float(y)
+        if z:
+            attributes["z"][node] = float(z)
+        if rest:
+            for name, value in drawing(rest):
                 attributes[name].setdefault(node, value)
     return attributes
 
 
-def _drawing(words: list[str]) -> list[tuple[str, Any]]:
+def _drawing(text: str) -> list[tuple[str, Any]]:
+    words = _WORD.findall(text)
     values = [unescaped(w.strip('"')) if w[0] == '"' else number_or_text(w) for w in words]
-    found: list[tuple[str, Any]] = []
-    for axis in "xyz":
-        if values and not isinstance(values[0], str):
-            found.append((axis, float(words[len(found)])))
-            del values[0]
-    if values and values[0] in _SHAPES:
-        found.append(("shape", values.pop(0)))
-    return found + list(zip(map(str, values[::2]), values[1::2], strict=False))
+    shape = [("shape", values.pop(0))] if values and values[0] in _SHAPES else []
+    return shape + list(zip(map(str, values[::2]), values[1::2], strict=False))
 
 
 def _edges(section: _Section, size: _Size, options: Options) -> Entries:

@@ -4,28 +4,34 @@ import math
 from array import array
 from collections import defaultdict
 from collections.abc import Mapping
-from itertools import count
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
+from pyarrow import compute
 
+from coterie.graph.arrow import ArrowArray, flags_of, numbers_of
 from coterie.graph.entries import Entries
 from coterie.graph.graph import Graph
 from coterie.graph.options import Options
-from coterie.graph.validate import weight_problem
+from coterie.graph.validate import first_invalid, weight_problem
+from coterie.io.cells import parse_numbers
 from coterie.io.formats.listing import (
     Listing,
     node_columns,
     number_or_text,
     weight_notes,
 )
-from coterie.io.formats.xml_stream import Fields, Scope, walk
+from coterie.io.formats.xml_runs import Run, find_edge, run_after
+from coterie.io.formats.xml_stream import Fields, Scope, XmlStream
 from coterie.io.source import Source
-from coterie.io.spelling import from_texts
+from coterie.io.spelling import arrow_texts, from_texts
 from coterie.runtime.errors import InputError
 
 IDS_ARE_NAMES = " Each node's id is its name. "  # a comment in the files that we write
 
+_PLAIN_STRETCH = 2**16  # the bytes between tries at a run, where runs are short
 _INTEGERS = ("int", "integer", "long", "short", "byte", "biginteger")
 _FLOATS = ("float", "double", "bigdecimal")
 _TRUTHS = {"true": True, "1": True, "false": False, "0": False}
@@ -68,10 +74,14 @@ class XmlReader:
         self.default_weight = 1.0
         self.is_directed: bool | None = None  # until a graph opens
         self.notes: dict[str, None] = {}
-        # An edge may come before its nodes, so ids are numbered as they are first mentioned.
-        self._mentions: dict[str, int] = defaultdict(count().__next__)
-        self._ends, self._weights, self._is_arc = array("I"), array("d"), bytearray()
-        self._ids_are_names = False
+        # An edge may come before its nodes, so the ids at its ends are looked up last.
+        self._ends: list[ArrowArray] = []
+        self._latest_ends: list[str] = []
+        self._weights, self._is_arc = array("d"), bytearray()
+
+    def weight_openings(self) -> list[str]:
+        """The texts that come just ahead of an edge's weight."""
+        raise NotImplementedError
 
     def declare(self, domain: str, id: str, key: Key) -> None:
         self.keys[domain][id] = key
@@ -99,8 +109,7 @@ class XmlReader:
         self.attributes[key.name][node] = key.value(text)
 
     def add_edge(self, fields: Fields, is_arc: bool) -> None:
-        self._ends.append(self._mentions[fields["source"]])
-        self._ends.append(self._mentions[fields["target"]])
+        self._latest_ends += fields["source"], fields["target"]
         self._weights.append(self.default_weight)
         self._is_arc.append(is_arc)
 
@@ -111,7 +120,8 @@ class XmlReader:
     def read(self, source: Source, format: str, root: Scope) -> Graph:
         """The graph in a file whose root element is named after its `format`."""
         self.options.refuse_columns(f"a {format} file", has_attributes=True)
-        walk(source, format.lower(), root, self._take_comment)
+        stream = XmlStream(source, format.lower(), root)
+        stream.read(partial(self._feed, stream))
         if self.is_directed is None:
             raise InputError("has no <graph> element; check that it is the file you meant")
         sources, targets = self._positions()
@@ -124,27 +134,61 @@ class XmlReader:
             Entries(sources, targets, None if (weights == 1).all() else weights),
             np.frombuffer(self._is_arc, bool) if self._is_arc else self.is_directed,
             [format, *weight_notes(used, [*dict.fromkeys(numeric)], self.options), *self.notes],
-            ids_are_names=self._ids_are_names,
+            ids_are_names=IDS_ARE_NAMES in stream.comments,
         )
         return listing.build(self.options)
 
-    def _take_comment(self, text: str) -> None:
-        self._ids_are_names |= text == IDS_ARE_NAMES
+    def _feed(self, stream: XmlStream, block: bytes) -> None:
+        """Parse a block, and take its runs of edges in bulk."""
+        done = resume = 0
+        while stream.is_utf8 and (edge := find_edge(block, resume)):
+            stream.parse(block[done : edge.start()])
+            n_edges = len(self._is_arc)
+            stream.parse(edge[0])
+            done, resume = edge.end(), edge.end() + _PLAIN_STRETCH
+            if len(self._is_arc) == n_edges:  # it lies in a comment, or in what is skipped
+                break
+            if (run := run_after(edge, self.weight_openings())) and self._add_run(run):
+                stream.check(block[done : run.stop])
+                done, resume = run.stop, max(run.stop, resume)
+        stream.parse(block[done:])
+        self._store_ends()
+
+    def _add_run(self, run: Run) -> bool:
+        """Add edges like the latest. If one has a bad weight, leave them to be read one by one."""
+        count = len(run.ends) // 2
+        weights = np.full(count, self._weights[-1])
+        if len(run.weights):
+            parsed = parse_numbers(run.weights, "float64")
+            if isinstance(parsed, int) or first_invalid(parsed) is not None:
+                return False
+            weights = parsed
+        self._store_ends()
+        self._ends.append(run.ends)
+        self._weights.frombytes(weights.tobytes())
+        self._is_arc += self._is_arc[-1:] * count
+        return True
+
+    def _store_ends(self) -> None:
+        self._ends.append(arrow_texts(self._latest_ends))
+        self._latest_ends.clear()
 
     def _positions(self) -> Any:
         """Each edge's source and target, as positions in `ids`."""
-        declared = np.fromiter(map(self._mentions.__getitem__, self.ids), np.int64, len(self.ids))
-        positions = np.full(len(self._mentions), -1)
-        positions[declared] = np.arange(declared.size)
-        ends = np.frombuffer(self._ends, np.uint32).reshape(-1, 2)
-        if (positions < 0).any():
-            names, unknown = list(self._mentions), positions.argmin()
-            source, target = ends[(ends == unknown).any(axis=1).argmax()]
+        ends, known = pa.chunked_array(self._ends, pa.large_string()), arrow_texts(self.ids)
+        half = len(ends) // 2
+        halves = self.options.team.map(
+            lambda _, part: compute.index_in(part, known).chunks, [ends[:half], ends[half:]]
+        )
+        found = pa.concat_arrays([pa.nulls(0, pa.int32()), *halves[0], *halves[1]])
+        if found.null_count:
+            at = int(flags_of(found.is_null()).argmax())
+            source, target, unknown = (ends[i].as_py()[:40] for i in (at & ~1, at | 1, at))
             raise InputError(
-                f"the edge from {names[source][:40]!r} to {names[target][:40]!r} names the node "
-                f"{names[unknown][:40]!r}, which is not declared; add it, or remove the edge"
+                f"the edge from {source!r} to {target!r} names the node {unknown!r}, which is not "
+                "declared; add it, or remove the edge"
             )
-        return positions.astype(np.uint32)[ends.T]
+        return numbers_of(found).reshape(-1, 2).T
 
 
 def chosen(fields: Fields, name: str, meanings: Mapping[str, bool], default: bool) -> bool:

@@ -1,6 +1,6 @@
 """Walking an XML file as a stream, without fetching or expanding any entity."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 from xml.parsers import expat
@@ -29,18 +29,52 @@ class Scope:
 SKIP = Scope()
 
 
-def walk(source: Source, root: str, scope: Scope, take_comment: Callable[[str], None]) -> None:
-    """Visit the elements of a file whose outermost one is `root`, and has this `scope`."""
-    is_recoded = source.encoding != "utf-8"  # otherwise the file's own declaration decides
-    parser = expat.ParserCreate("utf-8" if is_recoded else None)
-    parser.buffer_text = True
-    parser.CommentHandler = take_comment
-    parser.StartDoctypeDeclHandler = _refuse_definitions
-    parser.SkippedEntityHandler = _refuse_entity
-    _follow_scopes(parser, root, scope)
-    with source.open() as stream:
-        pieces = iter(lambda: stream.read(BLOCK_BYTES), b"")
-        _feed(parser, as_utf8(stream, source.encoding) if is_recoded else pieces)
+class XmlStream:
+    """A parser for a file whose outermost element is `root`, and has this `scope`."""
+
+    def __init__(self, source: Source, root: str, scope: Scope) -> None:
+        self.comments: set[str] = set()  # those ahead of the root
+        self.is_utf8 = True
+        self._source, self._is_recoded = source, source.encoding != "utf-8"
+        self._parser = parser = expat.ParserCreate("utf-8" if self._is_recoded else None)
+        self._n_bytes = 0
+        if hasattr(parser, "SetReparseDeferralEnabled"):  # each `feed` must take effect at once
+            parser.SetReparseDeferralEnabled(False)
+        parser.buffer_text = True
+        parser.CommentHandler = self.comments.add
+        parser.XmlDeclHandler = self._take_declaration
+        parser.StartDoctypeDeclHandler = _refuse_definitions
+        parser.SkippedEntityHandler = _refuse_entity
+        _follow_scopes(parser, root, scope)
+
+    def read(self, feed: Callable[[bytes], None]) -> None:
+        """Hand each block of the file to `feed`, which passes it on to `parse` or `check`."""
+        with self._source.open() as stream:
+            blocks = iter(lambda: stream.read(BLOCK_BYTES), b"")
+            for block in as_utf8(stream, self._source.encoding) if self._is_recoded else blocks:
+                feed(block)
+                if self._n_bytes - self._parser.CurrentByteIndex > MAX_TAG_BYTES:
+                    raise InputError(
+                        f"line {self._parser.CurrentLineNumber} has a tag or comment longer than "
+                        f"the limit of {MAX_TAG_BYTES >> 20} MiB; check that it is closed"
+                    )
+        _parse(self._parser, b"", is_last=True)
+
+    def parse(self, text: bytes) -> None:
+        if text:
+            self._n_bytes += len(text)
+            _parse(self._parser, text)
+
+    def check(self, elements: bytes) -> None:
+        """`parse` whole elements without visiting them."""
+        parser = self._parser
+        handlers = parser.StartElementHandler, parser.EndElementHandler
+        parser.StartElementHandler = parser.EndElementHandler = None
+        self.parse(elements)
+        parser.StartElementHandler, parser.EndElementHandler = handlers
+
+    def _take_declaration(self, _version: str, encoding: str | None, _standalone: int) -> None:
+        self.is_utf8 = self._is_recoded or (encoding or "utf-8").lower() == "utf-8"
 
 
 def _follow_scopes(parser: Any, root: str, root_scope: Scope) -> None:
@@ -53,7 +87,7 @@ def _follow_scopes(parser: Any, root: str, root_scope: Scope) -> None:
                 f"opens with <{tag[:40]}>, not <{root}>; name its format with format= (--format)"
             )
         prefix = tag.removesuffix(root)
-        parser.StartElementHandler = open_element
+        parser.StartElementHandler, parser.CommentHandler = open_element, None
 
     def open_element(tag: str, fields: Fields) -> None:
         outer = scopes[-1]
@@ -80,19 +114,6 @@ def _follow_scopes(parser: Any, root: str, root_scope: Scope) -> None:
         return text
 
     parser.StartElementHandler, parser.EndElementHandler = open_root, close_element
-
-
-def _feed(parser: Any, pieces: Iterator[bytes]) -> None:
-    fed = parsed = 0
-    for piece in pieces:
-        _parse(parser, piece)
-        fed, parsed = fed + len(piece), max(parsed, parser.CurrentByteIndex)
-        if fed - parsed > MAX_TAG_BYTES:
-            raise InputError(
-                f"line {parser.CurrentLineNumber} has a tag or comment longer than the limit of "
-                f"{MAX_TAG_BYTES >> 20} MiB; check that it is closed"
-            )
-    _parse(parser, b"", is_last=True)
 
 
 def _parse(parser: Any, piece: bytes, *, is_last: bool = False) -> None:

@@ -1,0 +1,66 @@
+"""Edges taken in bulk are the edges that the parser reports one by one."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from coterie import InputError, read
+from coterie.io.formats import xml_reader, xml_stream
+from tests.graph.spelling import weights_of
+
+IDS = ["a", "é", "b c", "b\nc", "&amp;", "&#97;", ""]
+NODES = "".join(f'<node id="{id}"/>' for id in ["a", "é", "b c", "&amp;", ""])
+FILES = {
+    "graphml": f'<graphml><key id="0" attr.name="weight"/><graph>{NODES}{{}}</graph></graphml>',
+    "gexf": '<gexf><graph><attributes class="edge"><attribute id="0" title="weight"/></attributes>'
+    f"<nodes>{NODES}</nodes><edges>{{}}</edges></graph></gexf>",
+}
+FORMS = [
+    '<edge source="{0}" target="{1}"/>',
+    '<edge target="{0}" source="{1}" />\r\n',
+    '<edge id="{2}" source="{0}" target="{1}" directed="true" type="directed"></edge>\n',
+    '<edge label=" source=" source="{0}" target="{1}" weight="{2}"/>\n',
+    '<edge source="{0}" target="{1}">\n<data key="1">{0}</data><data key="0">{2}</data></edge>',
+    '<edge source="{0}" target="{1}"><attvalues><attvalue for="0" value="{2}"/></attvalues></edge>',
+    '<edge source="{0}" target="{1}" weight="7"><attvalue for="0" value="{2}"/></edge>',
+]
+WRAPPERS = [*["{}"] * 5, "<!--{}-->", "<![CDATA[{}]]>", "<other>{}</other>"]
+
+
+def outcome(path, **options):
+    try:
+        graph = read(path, **options)
+    except InputError as error:
+        return str(error)
+    return weights_of(graph), graph.directed, graph.notes
+
+
+@pytest.mark.parametrize("format", FILES)
+@settings(max_examples=100)
+@given(random=st.randoms(use_true_random=True))
+def test_runs_change_nothing(tmp_path_factory, format, random):
+    def run():
+        form, ids = random.choice(FORMS), random.choice([IDS[:3], IDS])
+        weights = random.choices(["1", "2.5", "3e1", " 4", "-1", "x"], [99, 99, 99, 9, 1, 1], k=6)
+        edges = (form.format(*random.choices(ids, k=2), weight) for weight in weights)
+        return random.choice(WRAPPERS).format("".join(edges))
+
+    path = tmp_path_factory.getbasetemp() / f"runs.{format}"
+    path.write_bytes(FILES[format].format(run() + run() + run()).encode())
+    weight = random.choice(["auto", "auto", None])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(xml_reader, "_PLAIN_STRETCH", 0)
+        patch.setattr(xml_stream, "BLOCK_BYTES", random.choice([300, 2**21]))
+        in_bulk = outcome(path, weight=weight)
+        patch.setattr(xml_reader, "find_edge", lambda *_: None)
+        assert in_bulk == outcome(path, weight=weight)
+
+
+@pytest.mark.parametrize(("format", "form"), [("graphml", FORMS[4]), ("gexf", FORMS[5])])
+def test_a_run_makes_one_call(tmp_path, monkeypatch, format, form):
+    calls, add_edge = [], xml_reader.XmlReader.add_edge
+    monkeypatch.setattr(xml_reader.XmlReader, "add_edge", lambda *a: calls.append(add_edge(*a)))
+    path = tmp_path / f"run.{format}"
+    edges = "".join(form.format("a", "é", weight) for weight in range(100))
+    path.write_bytes(FILES[format].format(edges).encode())
+    assert (weights_of(read(path)), len(calls)) == ({("a", "é"): 4950}, 1)
