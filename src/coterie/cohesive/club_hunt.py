@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from coterie.cohesive.club_search import Region, search_region
+from coterie.cohesive.colouring import colour_bound
 from coterie.cohesive.degeneracy import induced
 from coterie.cohesive.hunt import Find, Hunt
 from coterie.cohesive.plex import hunt_plex
@@ -12,7 +13,7 @@ from coterie.cohesive.reach import Reach
 from coterie.cohesive.regions import Regions, ball_ceilings, is_one_region, peeled
 from coterie.graph.adjacency import Adjacency
 from coterie.graph.components import components
-from coterie.runtime.arrays import Flags, Indices, Offsets
+from coterie.runtime.arrays import Indices, Offsets
 from coterie.runtime.bits import Bits, unpacked
 
 _CENTRES = 8  # nodes around which to try a ball, and neighbours to pair with each
@@ -29,21 +30,29 @@ def hunt_within(links: Adjacency, k: int, hunt: Hunt, *, confined: bool) -> None
     ceilings = np.minimum(ball_ceilings(links, k), np.bincount(labels)[labels])
     _try_balls(reach, k, hunt)
     hunt.limit(_h_index(ceilings))
-    nodes = np.flatnonzero(ceilings > hunt.best.size).astype(np.uint32)
 
     def peel(nodes: Indices) -> tuple[Indices, Offsets]:
-        wanted = hunt.best.size + 1
+        wanted, nodes = hunt.best.size + 1, nodes[: 0 if hunt.settled else None]
         nodes, sizes = peeled(links, nodes, k, wanted, hunt.team, hunt.tick, confined=confined)
         hunt.limit(_h_index(sizes))
         return nodes, sizes
 
+    nodes, sizes = peel(np.flatnonzero(ceilings > hunt.best.size).astype(np.uint32))
     if hunt.settled:
         return
-    nodes, sizes = peel(nodes)
-    if not hunt.settled and hunt.offer(_drop_greedily(reach, nodes, sizes, k, hunt, confined)):
+    start = nodes if is_one_region(sizes) else nodes[np.isin(nodes, reach.ball(nodes[:1], k))]
+    if hunt.offer(_drop_greedily(reach, start[:_GREEDY_NODES], k, hunt, confined)):
         nodes, sizes = peel(nodes)
-    if not hunt.settled:
-        _search(links, nodes, sizes, k, hunt, confined)
+    if confined and not hunt.settled and is_one_region(sizes):
+        clique = _largest_clique(links, nodes, sizes, k, hunt)
+        if hunt.offer(_drop_greedily(reach, clique, k, hunt, confined)):
+            nodes, sizes = peel(nodes)
+    if hunt.settled:
+        return
+    names = np.arange(links.n_nodes, dtype=np.uint32)
+    if confined:
+        links, nodes, names = induced(links, nodes), names[: nodes.size], nodes
+    _search(links, nodes, names, sizes, k, hunt, confined)
 
 
 def _h_index(sizes: Offsets) -> int:
@@ -62,42 +71,63 @@ def _try_balls(reach: Reach, k: int, hunt: Hunt) -> None:
             hunt.offer(reach.ball(np.unique(np.array([centre, partner], np.uint32)), k // 2))
 
 
-def _drop_greedily(
-    reach: Reach, nodes: Indices, sizes: Offsets, k: int, hunt: Hunt, confined: bool
-) -> Indices:
-    """Drop the node that is too far from the most others, until none is too far from any."""
-    if not is_one_region(sizes):
-        nodes = nodes[np.isin(nodes, reach.ball(nodes[:1], k))]
-    nodes, settled = nodes[:_GREEDY_NODES], False
-    while not settled and nodes.size > hunt.best.size:
-        kept = _greedy_clique(reach.matrix(nodes, k, hunt.tick, confined=confined))
-        nodes, settled = nodes[kept], bool(kept.all()) or not confined
-    return nodes if settled else nodes[:0]
+def _drop_greedily(reach: Reach, nodes: Indices, k: int, hunt: Hunt, confined: bool) -> Indices:
+    """Drop the node that is too far from the most others, until none is too far from any.
+
+    Where dropping nodes lengthens paths, they are measured again half-way.
+    """
+    while nodes.size > hunt.best.size:
+        dropped = _drop_order(reach.matrix(nodes, k, hunt.tick, confined=confined))
+        nodes = np.delete(nodes, dropped[: (len(dropped) + 1) // 2] if confined else dropped)
+        if not (confined and dropped):
+            return nodes
+    return nodes[:0]
 
 
-def _greedy_clique(near: Bits) -> Flags:
-    count = len(near)
-    linked, kept = np.bitwise_count(near).sum(axis=1, dtype=np.int32), np.ones(count, np.bool_)
+def _drop_order(near: Bits) -> list[int]:
+    """The nodes that a greedy search for a clique drops, the least linked first."""
+    count, dropped = len(near), []
+    linked = np.bitwise_count(near).sum(axis=1, dtype=np.int32)
     for left in range(count, 0, -1):
-        weakest = linked.argmin()
+        weakest = int(linked.argmin())
         if linked[weakest] == left:
             break
         linked -= unpacked(near[weakest], count)
-        linked[weakest], kept[weakest] = 2 * count, False
-    return kept
+        linked[weakest] = 2 * count
+        dropped.append(weakest)
+    return dropped
+
+
+def _largest_clique(
+    links: Adjacency, nodes: Indices, sizes: Offsets, k: int, hunt: Hunt
+) -> Indices:
+    """The largest k-clique among `nodes`: far easier to find than a k-club, and a bound on one."""
+    inner, places = induced(links, nodes), np.arange(nodes.size, dtype=np.uint32)
+    relaxed = Hunt(hunt.team, hunt.deadline, lambda _, *share: hunt.tell(*share), hunt.bound)
+    relaxed.offer(hunt.best)
+    try:
+        relaxed.offer(nodes[_drop_greedily(Reach(inner), places, k, hunt, False)])
+        _search(inner, places, nodes, sizes, k, relaxed, False)
+    finally:
+        hunt.limit(relaxed.bound)
+    return relaxed.best
 
 
 def _search(
-    links: Adjacency, nodes: Indices, sizes: Offsets, k: int, hunt: Hunt, confined: bool
+    links: Adjacency,
+    nodes: Indices,
+    names: Indices,
+    sizes: Offsets,
+    k: int,
+    hunt: Hunt,
+    confined: bool,
 ) -> None:
     """Seek a larger group from each of `nodes` in turn, among those before it."""
-    names = np.arange(links.n_nodes, dtype=np.uint32)
-    if confined:
-        links, nodes, names = induced(links, nodes), names[: nodes.size], nodes
     regions, reaches = Regions(links.n_nodes, nodes, sizes, k), {0: Reach(links)}
     whole = None
     if is_one_region(sizes):
         whole = Region.of(reaches[0], nodes, k, hunt.tick, confined=confined)
+        hunt.limit(colour_bound(whole.near, 1))
 
     def search(worker: int, first: int, last: int) -> Iterator[Find | None]:
         if worker not in reaches:

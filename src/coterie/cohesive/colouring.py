@@ -14,18 +14,32 @@ from coterie.runtime.bits import (
     ones,
     subtract,
 )
-from coterie.runtime.kernels import inlined
+from coterie.runtime.kernels import inlined, kernel
 
 SPARE_SETS = 2  # the rows of `spare` that `colour_away` overwrites
 
 Slack = NDArray[np.int32]  # how many more strangers each node can bear in its group
 
 
+def colour_bound(near: Bits, k: int) -> int:
+    """A size that no k-plex of this adjacency matrix exceeds."""
+    count, words = near.shape
+    sets = np.empty((SPARE_SETS + 1, words), np.uint64)
+    return _colour_all(near, np.full(count, k - 1, np.int32), k, sets)
+
+
+@kernel
+def _colour_all(near: Bits, slack: Slack, k: int, sets: Bits) -> int:
+    fill(sets[SPARE_SETS], len(near))
+    return len(near) - colour_away(near, slack, k, sets[SPARE_SETS], len(near), sets)
+
+
 @inlined
-def colour_away(near: Bits, slack: Slack, k: int, nodes: Bits, budget: int, spare: Bits) -> None:
+def colour_away(near: Bits, slack: Slack, k: int, nodes: Bits, budget: int, spare: Bits) -> int:
     """Take from `nodes` a part that can give a k-plex at most `budget` members.
 
-    Any larger k-plex among `nodes` has a member among those that are left.
+    Any larger k-plex among `nodes` has a member among those that are left. Returns what is left
+    of the budget.
     """
     strangers, colour = spare[0], spare[1]
     while budget > 0 and lowest(nodes) >= 0:
@@ -46,6 +60,7 @@ def colour_away(near: Bits, slack: Slack, k: int, nodes: Bits, budget: int, spar
         if worth == k == 2:
             _add_partners(near, nodes, colour, strangers)
         budget -= worth
+    return budget
 
 
 @inlined

@@ -1,6 +1,7 @@
 """What the exact searches share: the best group so far, the clock, and the sweep over seeds."""
 
 import contextlib
+import time
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ SLICE = 2_000_000  # a search returns to Python after about this many operations
 EXHAUSTED, PAUSED, FOUND, CRAMPED = range(4)
 
 _RUNS_PER_THREAD = 4
+_ALONE_SECONDS = 0.001  # a shorter sweep does not pay for waking threads
 
 
 class OutOfTime(Exception):
@@ -95,7 +97,14 @@ class Hunt:
                 if outcome is not None:
                     return
 
-        self.team.map(attempt, list(_runs(first, last, self.team.size)))
+        runs, alone_until = _runs(first, last, self.team.size), time.monotonic() + _ALONE_SECONDS
+        for run in runs:
+            attempt(0, run)
+            if finds:
+                return finds[0]
+            if time.monotonic() > alone_until:
+                break
+        self.team.map(attempt, list(runs))
         return min(finds, key=lambda find: find.seed, default=None)
 
 

@@ -2,13 +2,15 @@
 
 import numpy as np
 
+from coterie.cohesive.colouring import colour_bound
 from coterie.cohesive.degeneracy import Core, ordered_core
-from coterie.cohesive.hunt import Hunt, hunting
+from coterie.cohesive.hunt import Hunt, OutOfTime, hunting
 from coterie.cohesive.plex_guess import improve_plex, plex_among_hubs, prefix_plex
 from coterie.cohesive.plex_neighbourhood import Goal
 from coterie.cohesive.plex_pieces import small_plex
 from coterie.cohesive.plex_search import PlexSearch
 from coterie.cohesive.predicates import checked
+from coterie.cohesive.reach import Reach
 from coterie.graph.adjacency import Adjacency
 from coterie.graph.convert import GraphLike
 from coterie.results.group import Group, sized_group
@@ -16,6 +18,8 @@ from coterie.runtime.deadline import Deadline
 from coterie.runtime.errors import check_choice, check_count, warn
 from coterie.runtime.progress import Progress
 from coterie.runtime.threads import Team
+
+_COLOURED_NODES = 2048  # when time runs out, a core of this size is coloured for a better bound
 
 
 def max_k_plex(
@@ -95,7 +99,17 @@ def hunt_plex(links: Adjacency, k: int, hunt: Hunt, size: int | None = None) -> 
     """Find a largest k-plex, or only settle whether there is one of `size` nodes."""
     least, enough = size or 0, size or links.n_nodes
     core = _first_guess(links, k, least, hunt)
-    improve_plex(core, k, enough, hunt)
+    try:
+        improve_plex(core, k, enough, hunt)
+        _search(core, k, least, enough, hunt)
+    except OutOfTime:
+        if core.nodes.size <= _COLOURED_NODES:
+            near = Reach(core.links).matrix(np.arange(core.nodes.size, dtype=np.uint32), 1)
+            hunt.limit(max(least - 1, colour_bound(near, k)))
+
+
+def _search(core: Core, k: int, least: int, enough: int, hunt: Hunt) -> None:
+    """Seek one node more than the best has, until that fails."""
     seed = 0
     while (wanted := max(hunt.best.size + 1, least)) <= min(hunt.bound, enough):
         if wanted < 2 * k - 1:

@@ -28,9 +28,8 @@ HOPELESS = -1
 SPARE_ROWS = SPARE_SETS + 2
 
 _WORTH_REPEATING = 4  # prune again after losing more than one candidate for this many that stay
-_COLOUR_ADVANTAGE = (
-    3  # branch on uncoloured nodes if they are this many times fewer than the capped
-)
+_SMALL_K = 3  # up to here colouring pays, and from here on the members' total slack does
+_COLOUR_ADVANTAGE = 3  # branch on uncoloured nodes if the capped are this many times as many
 
 
 class Tree(NamedTuple):
@@ -42,7 +41,7 @@ class Tree(NamedTuple):
         candidates: At each depth, the nodes that may join the members above.
         slack: At each depth, how many more strangers each member and candidate can bear.
         spare: `SPARE_ROWS` sets to work in.
-        owners: Room for a list of members.
+        owners: Room for a list of members, or for k counts.
     """
 
     near: Bits
@@ -78,15 +77,16 @@ def prune(tree: Tree, depth: int, candidates: Bits, k: int, needed: int) -> int:
     near, slack = tree.near, tree.slack[depth]
     free, capped = tree.spare[SPARE_SETS], tree.spare[SPARE_SETS + 1]
     while True:
-        allowance = _cap(tree, depth, candidates, needed, free)
+        least_slack = _least_slack(tree, depth, candidates, k, needed) if k > _SMALL_K else 0
+        allowance = _cap(tree, depth, candidates, needed, free) if least_slack < k else HOPELESS
         if allowance == HOPELESS:
             return HOPELESS
         subtract(capped, candidates, free)
         weakest, least, n_kept, n_dropped = HOPELESS, len(near), 0, 0
         for node in ones(candidates):
             to_free, to_capped = count_common(near[node], free), count_common(near[node], capped)
-            room = allowance - has(capped, node)
-            if 1 + to_free + min(to_capped, room) + slack[node] < needed:
+            most = 1 + to_free + min(to_capped, allowance - has(capped, node)) + slack[node]
+            if most < needed or slack[node] < least_slack:
                 discard(candidates, node)
                 discard(free, node)
                 discard(capped, node)
@@ -99,12 +99,12 @@ def prune(tree: Tree, depth: int, candidates: Bits, k: int, needed: int) -> int:
             return HOPELESS
         if n_dropped * _WORTH_REPEATING <= n_kept:
             break
+    if k > _SMALL_K:
+        return _needed_most(tree, depth, candidates, weakest)
     if needed <= allowance:
         return weakest
     colour_away(near, slack, k, free, needed - allowance - 1, tree.spare)
-    if lowest(free) < 0:
-        return HOPELESS
-    if allowance and size_of(free) * _COLOUR_ADVANTAGE >= size_of(capped):
+    if allowance and size_of(free) and size_of(free) * _COLOUR_ADVANTAGE >= size_of(capped):
         return weakest
     return least_linked(near, free, candidates)
 
@@ -148,3 +148,39 @@ def _cap(tree: Tree, depth: int, candidates: Bits, needed: int, free: Bits) -> i
         intersect(free, free, tree.near[best])
         n_free, allowance, n_owners = n_free - best_crowd, allowance + best_slack, n_crowded
     return HOPELESS
+
+
+@inlined
+def _least_slack(tree: Tree, depth: int, candidates: Bits, k: int, needed: int) -> int:
+    """The slack that a candidate must have, which is k or more if no candidate will do.
+
+    Each newcomer uses up one of the members' total slack for each stranger that it has among them.
+    """
+    slack, counts, n_candidates = tree.slack[depth], tree.owners, size_of(candidates)
+    budget = 0
+    for member in tree.members[:depth]:
+        budget += min(slack[member], n_candidates - count_common(tree.near[member], candidates))
+    counts[:k] = 0
+    for node in ones(candidates):
+        counts[k - 1 - slack[node]] += 1
+    for strangers in range(k):
+        taken = min(needed, counts[strangers])
+        needed, budget = needed - taken, budget - taken * strangers
+        if needed == 0 and budget >= 0:
+            return k - 1 - strangers - budget
+    return k
+
+
+@inlined
+def _needed_most(tree: Tree, depth: int, candidates: Bits, weakest: int) -> int:
+    """`weakest`, unless a member is shorter of neighbours still: then one of its neighbours."""
+    near, slack = tree.near, tree.slack[depth]
+    neediest, least = weakest, count_common(near[weakest], candidates) + slack[weakest]
+    for member in tree.members[:depth]:
+        linked = count_common(near[member], candidates)
+        if linked and slack[member] and linked + slack[member] < least:
+            neediest, least = member, linked + slack[member]
+    if neediest == weakest:
+        return weakest
+    intersect(tree.spare[0], candidates, near[neediest])
+    return least_linked(near, tree.spare[0], candidates)

@@ -56,7 +56,12 @@ class Reach:
         return np.sort(self.spread(centres, hops)[0])
 
     def matrix(
-        self, nodes: Indices, hops: int, tick: Callable[[], None], *, confined: bool = False
+        self,
+        nodes: Indices,
+        hops: int,
+        tick: Callable[[], None] = lambda: None,
+        *,
+        confined: bool = False,
     ) -> Bits:
         """Which of `nodes` are within `hops` of each other; by paths among them, if `confined`."""
         near = np.zeros((nodes.size, words_for(nodes.size)), np.uint64)
