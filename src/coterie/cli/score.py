@@ -1,0 +1,113 @@
+"""`coterie score`."""
+
+import dataclasses
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal
+
+import typer
+from rich.text import Text
+
+import coterie as ct
+from coterie.cli.options import Source, number, option
+from coterie.cli.output import Output
+from coterie.cli.summary import asides, graph_facts, graph_lines, partition_facts
+from coterie.cli.tables import check_table, grid, save_table, saved_line
+from coterie.cli.terminal import counted, harmless
+from coterie.cli.validation import Validation, validation_lines
+
+_PANEL = "Scoring"
+_SHOWN_COMMUNITIES = 10
+_SHOWN_COLUMNS = ["conductance", "modularity", "strong", "weak", "connected"]
+
+NullOption = Annotated[
+    Literal["configuration", "bipartite", "erdos-renyi", "constant"] | None,
+    option(
+        "Options",
+        "What chance means: configuration, bipartite, erdos-renyi or constant.",
+        metavar="NAME",
+    ),
+]
+SeedOption = Annotated[
+    int, option("Options", "One seed gives one answer; 0 by default.", min=0, metavar="N")
+]
+
+
+def score(
+    output: Output,
+    source: Source,
+    labels: Annotated[str, typer.Argument(metavar="LABELS", help="The communities to score.")],
+    validation: Validation,
+    community: Annotated[
+        str | None, option(_PANEL, "The column of LABELS to score.", metavar="COLUMN")
+    ] = None,
+    resolution: Annotated[
+        float | None, option(_PANEL, "1 by default.", parser=number, metavar="X")
+    ] = None,
+    null: NullOption = None,
+    seed: SeedOption = 0,
+) -> None:
+    """Measure given communities on a graph."""
+    check_table(output, source.file, labels)
+    saved = ct.read_result(labels, community=community, threads=source.threads)
+    graph = source.read()
+    given = _scored(graph, saved, null, 1.0 if resolution is None else resolution, source.threads)
+    table = ct.describe(
+        graph, given, resolution=given.resolution, null=given.null, threads=source.threads
+    )
+    checks = validation.facts(graph, given, seed, source.threads)
+    remarks = save_table(output, "description", table)
+    counts = {name: int(table[name].sum()) for name in ("strong", "weak", "connected")}
+
+    def summary() -> Iterator[Any]:
+        yield from graph_lines(source.name, graph)
+        yield ""
+        yield from _score_lines(labels, given, counts)
+        yield ""
+        yield from _table_lines(table)
+        yield ""
+        yield from validation_lines(checks)
+        yield saved_line(output, "every measure")
+        yield from asides(remarks)
+
+    facts = {**graph_facts(graph), **partition_facts(given), **counts, **checks}
+    output.present(facts, [*graph.notes, *remarks], summary)
+
+
+def _scored(graph: Any, saved: Any, null: str | None, resolution: float, threads: int | None) -> Any:
+    """The saved partition on `graph`, with its own ids and fresh scores."""
+    from coterie.measures.nulls import null_model
+    from coterie.results.coerce import as_labels
+    from coterie.results.partition import scored_partition
+    from coterie.runtime.threads import Team
+
+    (labels, ids), model = as_labels(saved, graph.nodes), null_model(graph, null, resolution)
+    scored = scored_partition(graph, labels, Team(threads), null=model, n_parts=ids.size)
+    return dataclasses.replace(scored, ids=ids)
+
+
+def _score_lines(name: str, given: Any, counts: dict[str, int]) -> Iterator[Any]:
+    count = (counted(len(given), "community", "communities"), "bold cyan")
+    if not given.graph.total_weight:
+        yield Text.assemble(f"{harmless(name)} has ", count, ". Without edges, no modularity.")
+        return
+    headline = (f"modularity {given.modularity:.4f}", "bold cyan")
+    yield Text.assemble(f"{harmless(name)} has ", count, " with ", headline)
+    expected = ct.expected_cut(given.graph, given, null="configuration")
+    remarks = [
+        f"a cut of {given.cut_size:,.8g}, where chance would give {expected:,.5g}",
+        ", ".join(f"{total:,} {trait}" for trait, total in counts.items()),
+    ]
+    if (given.null, given.resolution) != ("configuration", 1):
+        remarks.append(f"quality {given.quality:.4f} ({given.null}, γ = {given.resolution:g})")
+    yield from asides(remarks)
+
+
+def _table_lines(table: Any) -> Iterator[Any]:
+    largest = table.nlargest(_SHOWN_COMMUNITIES, "size")
+    rows = [
+        [row["community"], f"{row['size']:,}", *(row[name] for name in _SHOWN_COLUMNS)]
+        for row in largest.to_dict("records")
+    ]
+    yield grid(["#", "nodes", *_SHOWN_COLUMNS], rows)
+    if rest := len(table) - len(rows):
+        yield Text(f"  and {rest:,} more", "dim")

@@ -1,0 +1,102 @@
+"""`score`, `compare`, `scan`, `generate` and `--validate`."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import coterie as ct
+from coterie.cli import run
+from tests.support import BARBELL
+
+
+@pytest.fixture
+def coterie(capsys, tmp_path, monkeypatch):
+    """Runs a command line beside the barbell and its halves, and returns what it printed."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "200")
+    monkeypatch.delenv("FORCE_COLOR", raising=False)
+    Path("g.csv").write_text("source,target\n" + "".join(f"{a},{b}\n" for a, b in BARBELL.split()))
+    rows = "".join(f"{node},{'[red]' if node < 'd' else '=x'}\n" for node in "fedcba")
+    Path("p.csv").write_text("node,community\n" + rows)
+
+    def coterie(line, code=0):
+        with pytest.raises(SystemExit) as stop:
+            run(line.split())
+        out, err = capsys.readouterr()
+        assert stop.value.code == code, err
+        if code:
+            return err
+        return json.loads(out, parse_constant=pytest.fail) if "--json" in line else out
+
+    return coterie
+
+
+def test_score(coterie):
+    facts = coterie("score g.csv p.csv --json --resolution 2")
+    assert (facts["modularity"], facts["quality"]) == pytest.approx((5 / 14, -1 / 7))
+    assert (facts["communities"], facts["strong"], facts["cut_size"]) == (2, 2, 1)
+    summary = coterie("score g.csv p.csv")
+    assert "modularity 0.3571" in summary
+    assert "[red]" in summary
+
+
+@pytest.mark.parametrize("suffix", ["csv", "json", "parquet"])
+def test_score_saves_the_description(coterie, suffix):
+    Path("p.csv").write_text("node,community\na,=x\n" + "".join(f"{n},y\n" for n in "bcdef"))
+    coterie(f"score g.csv p.csv -o t.{suffix}")
+    if suffix == "json":
+        table = pd.DataFrame(json.loads(Path("t.json").read_text())["table"])
+    else:
+        table = getattr(pd, f"read_{suffix}")(f"t.{suffix}")
+    assert table["community"].tolist() == ["y", "'=x" if suffix == "csv" else "=x"]
+    assert table["internal_density"].isna().tolist() == [False, True]
+    assert table["weak"].tolist() == [True, False]
+
+
+def test_score_names_a_missing_node(coterie):
+    Path("p.csv").write_text("node,community\n" + "".join(f"{n},1\n" for n in "abcde"))
+    assert "node 'f'" in coterie("score g.csv p.csv", code=1)
+
+
+def test_generate_detect_compare_and_validate(coterie):
+    made = coterie("generate planted -n 120 -k 3 --mean-degree 20 -o h.csv --truth t.csv --json")
+    assert made["edges"] == ct.read("h.csv").n_edges
+    facts = coterie("detect h.csv -o f.csv --validate --rewirings 19 --json")
+    assert facts["significance"]["p_value"] == 0.05
+    assert facts["stability"]["stable_communities"] == 3
+    assert coterie("compare f.csv t.csv --json")["ari"] == 1
+    assert "AMI  1.0000" in coterie("compare f.csv t.csv")
+    assert "Significant:" in coterie("score h.csv t.csv --validate --rewirings 19")
+    assert "Not significant:" in coterie("detect g.csv --validate")
+
+
+def test_generate_prints_the_librarys_graph(coterie):
+    printed = coterie("generate lfr -n 200 --mixing 0.3 --seed 4 -o -")
+    assert len(printed.splitlines()) == 1 + ct.generators.lfr(200, mixing=0.3, seed=4)[0].n_edges
+    assert "200 nodes" in coterie("generate -n 200")
+
+
+def test_scan(coterie):
+    assert coterie("scan g.csv --resolutions 0.01,0.5,1 --json -o s.csv")["communities"] == [2]
+    assert pd.read_csv("s.csv")["low"].tolist() == [0.01, 0.5]
+    assert "0.5 to 1" in coterie("scan g.csv --resolutions 0.01,0.5,1")
+
+
+@pytest.mark.parametrize(
+    ("line", "code"),
+    [
+        ("detect g.csv --rewirings 5", 2),
+        ("scan g.csv --resolutions 1,x", 2),
+        ("scan g.csv -o s.graphml", 2),
+        ("score g.csv p.csv -o p.csv", 1),
+        ("compare p.csv absent.csv", 1),
+        ("generate planted", 2),
+        ("generate lfr -k 3", 2),
+        ("generate -o a.csv --truth ./a.csv", 2),
+        ("generate -n 12 --min-size 12 --mixing 0.5", 1),
+    ],
+)
+def test_refusals(coterie, line, code):
+    assert coterie(line, code)
