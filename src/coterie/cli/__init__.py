@@ -11,11 +11,15 @@ from typing import Annotated
 import typer
 
 import coterie as ct
+from coterie.cli.compare import compare
 from coterie.cli.detect import detect
+from coterie.cli.generate import generate
 from coterie.cli.options import option
 from coterie.cli.running import as_command
+from coterie.cli.scan import scan
+from coterie.cli.score import score
 
-COMMANDS = [detect]
+COMMANDS = [detect, score, compare, scan, generate]
 
 
 def _print_version(wanted: bool) -> None:

@@ -11,9 +11,10 @@ from coterie.cli.options import Source
 from coterie.cli.output import Output
 from coterie.cli.summary import asides, graph_facts, graph_lines, partition_facts, partition_lines
 from coterie.cli.terminal import duration, harmless
+from coterie.cli.validation import Validation, validation_lines
 
 
-def detect(output: Output, tuning: Tuning, source: Source) -> None:
+def detect(output: Output, tuning: Tuning, source: Source, validation: Validation) -> None:
     """Find the communities in a graph."""
     output.check(source.file, *tuning.files)
     find = tuning.prepared(source.threads)
@@ -24,16 +25,18 @@ def detect(output: Output, tuning: Tuning, source: Source) -> None:
     found = find(graph)
     seconds = {"read": read - started, "detect": time.perf_counter() - read}
     remarks = output.save(found, tuning.settings)
+    checks = validation.facts(graph, found, tuning.seed, source.threads)
 
     def summary() -> Iterator[Any]:
         yield from graph_lines(source.name, graph)
         yield ""
         yield from partition_lines(tuning.title, graph, found)
         yield ""
+        yield from validation_lines(checks)
         times = f"Read in {duration(seconds['read'])}, found in {duration(seconds['detect'])}."
         saved = f"Saved to {harmless(output.output)}." if output.output else "Save with -o FILE."
         yield Text(f"{times} {saved}", "dim")
         yield from asides(remarks)
 
     facts = {**graph_facts(graph), **partition_facts(found), **tuning.settings, "seconds": seconds}
-    output.present(facts, [*graph.notes, *remarks], summary)
+    output.present(facts | checks, [*graph.notes, *remarks], summary)

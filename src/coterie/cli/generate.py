@@ -37,7 +37,9 @@ class Recipe:
     ] = "lfr"
     n_nodes: Annotated[int, _count("1,000 by default.", "--nodes", "-n")] = 1000
     mean_degree: Annotated[float | None, _number("10 by default.")] = None
-    mixing: Annotated[float | None, _number("The share of edges that leave; 0.2 by default.")] = None
+    mixing: Annotated[float | None, _number("The share of edges that leave; 0.2 by default.")] = (
+        None
+    )
     degree_exponent: Annotated[float | None, _number("Of the degrees' power law.")] = None
     n_communities: Annotated[int | None, _count("For planted.", "--n-communities", "-k")] = None
     max_degree: Annotated[int | None, _count("For lfr.")] = None

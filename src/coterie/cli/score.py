@@ -73,7 +73,9 @@ def score(
     output.present(facts, [*graph.notes, *remarks], summary)
 
 
-def _scored(graph: Any, saved: Any, null: str | None, resolution: float, threads: int | None) -> Any:
+def _scored(
+    graph: Any, saved: Any, null: str | None, resolution: float, threads: int | None
+) -> Any:
     """The saved partition on `graph`, with its own ids and fresh scores."""
     from coterie.measures.nulls import null_model
     from coterie.results.coerce import as_labels

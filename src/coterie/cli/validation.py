@@ -29,7 +29,9 @@ class Validation:
         if self.rewirings and not self.validate:
             raise typer.BadParameter("--rewirings needs --validate")
 
-    def facts(self, graph: Any, found: Any, seed: int | None, threads: int | None) -> dict[str, Any]:
+    def facts(
+        self, graph: Any, found: Any, seed: int | None, threads: int | None
+    ) -> dict[str, Any]:
         """What `--json` adds: nothing, unless it was asked for."""
         if not self.validate:
             return {}
