@@ -97,7 +97,7 @@ LAYOUTS = {
         "  edge [\n    source {0}\n    target {1}\n    weight {2}\n  ]\n",
         "]\n",
     ),
-    "konect": ("% sym positive\n", "", "", "{0} {1}\n", "{0} {1} {2}\n", ""),
+    "konect": ("% sym {kind}\n% {m} {n} {n}\n", "", "", "{0} {1}\n", "{0} {1} {2}\n", ""),
 }
 XML = ["graphml", "gexf"]
 
@@ -117,7 +117,8 @@ def in_format(job):
     head, node, between, *edges, end = LAYOUTS[format]
     n, part = job.matrix.shape[0], path.with_suffix(".part")
     with part.open("w") as file:
-        file.write(head.format(n=n, m=sources.size))
+        kind = "posweighted" if is_weighted else "unweighted"
+        file.write(head.format(n=n, m=sources.size, kind=kind))
         file.writelines([*map(node.format, range(1, n + 1)), between])
         columns = (column.tolist() for column in (sources + 1, targets + 1, weights))
         file.writelines([*map(edges[is_weighted].format, *columns), end])
@@ -125,10 +126,10 @@ def in_format(job):
 
 
 def igraph_readers(job):
+    """Its DIMACS reader takes only flow problems."""
     from igraph import Graph
 
     return {
-        "clq": Graph.Read_DIMACS,
         "net": Graph.Read_Pajek,
         "gml": Graph.Read_GML,
         "graphml": Graph.Read_GraphML,
@@ -172,7 +173,7 @@ FORMATS = Suite(
     ],
     [
         replace(READING.contenders[0], prepare=in_format),
-        peer("igraph", igraph_readers, lambda g: g.ecount(), ["clq", "net", "gml", "graphml"]),
+        peer("igraph", igraph_readers, lambda g: g.ecount(), ["net", "gml", "graphml"]),
         peer("NetworKit", networkit_readers, lambda g: g.numberOfEdges(), ["gml", "konect", *XML]),
         peer("NetworkX", networkx_readers, lambda g: g.number_of_edges(), ["gexf"]),
     ],

@@ -27,7 +27,7 @@ def edge_table(graph: Graph, format: str, *, verbatim: bool) -> Table:
     if graph.node_data:
         warn(
             f"an edge table has no room for {', '.join(map(shown, graph.node_data))} of the nodes; "
-            "JSON keeps node attributes"
+            "JSON, GraphML and GEXF keep node attributes"
         )
     sources, targets, weights = edge_arrays(graph)
     is_isolated = np.ones(graph.n_nodes, bool)

@@ -81,6 +81,13 @@ def test_refusals(load, rows, message):
         load(workbook(Data=rows))
 
 
+def test_formatting_far_from_the_table_is_harmless(load):
+    book = openpyxl.load_workbook(io.BytesIO(workbook(Data=EDGES)))
+    book.active["XFD9000"].number_format = "0.00"
+    book.save(file := io.BytesIO())
+    assert spell(load(file.getvalue())) == "ab:1.234 bc:2"
+
+
 def test_text_under_a_workbooks_name(load):
     with pytest.raises(InputError, match=r"cannot be read as a workbook.*--format edgelist"):
         load("a,b\n")

@@ -24,8 +24,10 @@ MAX_CELLS = 2**26  # in the rectangle around a sheet's cells, which Calamine all
 _BATCH_ROWS = 2**14
 _TOP_ROWS = 10  # where a header may be
 _EDGE_SHEETS = ("edges", "edgelist", "links", "connections", "relationships", "ties")
-_COLUMN = re.compile(rb"""r\s*=\s*["']([A-Za-z]+)\d""")
-_ROW = re.compile(rb"""r\s*=\s*["'][A-Za-z]*(\d{1,12})""")
+# The reference of a cell that has a value, and not only a style.
+_CELL = rb"""r(?<=\sr)\s*=\s*["']%b["'][^<>]*+(?<!/)>"""
+_COLUMN = re.compile(_CELL % rb"([A-Za-z]++)\d++")
+_ROW = re.compile(_CELL % rb"[A-Za-z]++(\d{1,12})")
 
 
 def read_excel(source: Source, options: Options) -> Graph:
@@ -82,7 +84,7 @@ def _extent(part: IO[bytes]) -> tuple[int, int]:
     """The last row and column that references such as r="AB12" name."""
     n_rows, n_columns, text = 0, 0, b""
     while block := part.read(BLOCK_BYTES):
-        text = text[-64:] + block
+        text = text[-256:] + block
         n_rows = max(n_rows, *map(int, set(_ROW.findall(text))), 0)
         for letters in set(_COLUMN.findall(text)):
             places = enumerate(reversed(letters[:8].upper()))

@@ -1,17 +1,18 @@
 """Graphs as node-link JSON, which NetworkX and D3 also read. It holds all of a `Graph`."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain
 from typing import Any, BinaryIO
 
 import numpy as np
 
 from coterie.graph.graph import Graph
 from coterie.graph.networks import from_attributes
-from coterie.graph.nodes import NodeIndex, attribute_array
+from coterie.graph.nodes import NodeIndex
 from coterie.graph.options import Options
 from coterie.io.edge_table import edge_arrays
+from coterie.io.formats.listing import node_columns
 from coterie.io.layout import check_distinct, check_header, header_for, is_ours
 from coterie.io.source import Source
 from coterie.io.spelling import from_json, parse_json, to_json, utf8
@@ -35,11 +36,12 @@ def read_node_link(source: Source, options: Options) -> Graph:
     sources, targets = (
         index.positions(from_json([edge[end] for edge in edges])) for end in ("source", "target")
     )
-    node_data = {
-        name: attribute_array([node.get(name) for node in described])
-        for name in dict.fromkeys(chain.from_iterable(described))
-        if name != "id"
-    }
+    attributes: dict[str, dict[int, Any]] = defaultdict(dict)
+    for position, node in enumerate(described):
+        for name in node:
+            attributes[name][position] = node[name]
+    attributes.pop("id", None)
+    node_data = node_columns(attributes, nodes.size)
     values = [edge.get(options.attribute) for edge in edges]
     options = options.declaring(directed=None, bipartite=data.get("bipartite") is True)
     has_arcs = bool(data.get("directed"))
