@@ -18,8 +18,9 @@ from coterie.cli.options import option
 from coterie.cli.running import as_command
 from coterie.cli.scan import scan
 from coterie.cli.score import score
+from coterie.cli.split import split
 
-COMMANDS = [detect, score, compare, scan, generate]
+COMMANDS = [detect, score, split, compare, scan, generate]
 
 
 def _print_version(wanted: bool) -> None:

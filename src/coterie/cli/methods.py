@@ -25,6 +25,8 @@ class Method(NamedTuple):
 METHODS = {
     "leiden": Method("Leiden", "leiden"),
     "louvain": Method("Louvain", "louvain"),
+    "leading-eigenvector": Method("The leading-eigenvector method", "leading_eigenvector"),
+    "spectral": Method("Spectral clustering", "spectral_clustering"),
 }
 
 _PANEL = "Method"
@@ -81,6 +83,9 @@ class Tuning:
     fixed: Annotated[
         Path | None, input_file(_PANEL, "Nodes, one a line, that keep their --initial grouping.")
     ] = None
+    refine: Annotated[
+        bool | None, option(_PANEL, "Whether leading-eigenvector moves nodes after each split.")
+    ] = None
     seed: Annotated[
         int | None, option(_PANEL, "One seed gives one answer; 0 by default.", min=0, metavar="N")
     ] = None
@@ -112,6 +117,10 @@ class Tuning:
     def prepared(self, threads: int | None) -> Callable[[Any], Any]:
         """The method as a function of the graph. Bad options show now, before any reading."""
         method, taken, options = METHODS[self.method], self._parameters(), self.given
+        if "k" in taken:  # a count that the method cannot do without
+            if not self.n_communities:
+                raise typer.BadParameter(f"{self.method} needs --n-communities")
+            options["k"] = options.pop("n_communities")
         for name in options:
             if name not in taken:
                 raise typer.BadParameter(f"{self.method} does not take --{name.replace('_', '-')}")

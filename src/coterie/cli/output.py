@@ -42,17 +42,22 @@ class Output:
 
     def check(self, *inputs: str | os.PathLike[str]) -> None:
         """Find out before the work that the result can be saved, and not over one of `inputs`."""
-        from coterie.io.destination import check_writable, output_format
+        from coterie.io.destination import check_writable
 
         if self.output is None or self.output == STANDARD_STREAM:
             return
         if any(_same_file(self.output, path) for path in inputs):
             raise ct.InputError(f"{self.output!r} is also an input; give -o another name")
+        self.check_format(self.output)
+        check_writable(self.output)
+
+    def check_format(self, path: str) -> None:
+        from coterie.io.destination import output_format
+
         try:
-            output_format(self.output)
+            output_format(path)
         except ct.InputError as error:
             raise typer.BadParameter(str(error), param_hint="-o") from None
-        check_writable(self.output)
 
     def save(self, result: Any, settings: Mapping[str, Any]) -> list[str]:
         """Write the file, if one was asked for, and return notes on it."""

@@ -70,7 +70,9 @@ class Request:
     no_node_weights: Annotated[
         bool, option(_PANEL, "Ignore a METIS file's vertex weights.", "--no-node-weights")
     ] = False
-    initial: Annotated[Path | None, input_file(_PANEL, "Two parts for kernighan-lin to improve.")] = None
+    initial: Annotated[
+        Path | None, input_file(_PANEL, "Two parts for kernighan-lin to improve.")
+    ] = None
     time_limit: Annotated[
         float | None,
         option(_PANEL, "When exact settles for a bound.", parser=number, metavar="SECONDS"),
@@ -81,7 +83,9 @@ class Request:
 
     def __post_init__(self) -> None:
         if self.sizes and self.parts not in (None, len(self.sizes)):
-            raise typer.BadParameter(f"--parts is {self.parts}, but --sizes lists {len(self.sizes)}")
+            raise typer.BadParameter(
+                f"--parts is {self.parts}, but --sizes lists {len(self.sizes)}"
+            )
         if "k" in self._taken and not (self.parts or self.sizes):
             raise typer.BadParameter("give --parts, or --sizes")
         if "k" not in self._taken and self._count != 2:
@@ -200,7 +204,13 @@ def split(request: Request, output: PartsOutput, source: Source) -> None:
         yield Text(f"{times} {saved}", "dim")
         yield from asides(remarks)
 
-    facts = {**graph_facts(graph), **partition_facts(found), **settings, **loads, "seconds": seconds}
+    facts = {
+        **graph_facts(graph),
+        **partition_facts(found),
+        **settings,
+        **loads,
+        "seconds": seconds,
+    }
     output.present(facts, [*graph.notes, *remarks], summary)
 
 
