@@ -31,7 +31,7 @@ class NullGraphs:
             features = self._features(graph, ends)
             self._centre = features.mean(axis=1, keepdims=True)
             self._powers = _slopes(features - self._centre, np.log(weights))
-            self._sums = [_even_sums(graph, end) for end in ends]
+            self._shares = [_normalised_weights(graph, end) for end in ends]
             graph = _with_weights(graph, weights / weights.max() / self._trend(features))
         self._rewirer = Rewirer(graph, None, True, seed, team)
 
@@ -41,10 +41,10 @@ class NullGraphs:
             return variant
         ends = _ends(variant)
         weights = variant.arcs.explicit_weights() * self._trend(self._features(variant, ends))
-        weights = np.maximum(weights / weights.sum() * self._weights.sum(), _SMALLEST)
-        for end, sums in zip(ends, self._sums, strict=True):
-            if sums is not None:
-                weights = weights / np.bincount(end, weights)[end] * sums[end]
+        weights = weights / weights.sum() * self._weights.sum()
+        for end, other_end, shares in zip(ends, ends[::-1], self._shares, strict=True):
+            if shares is not None:  # each node gets its own weights back, in the order just dealt
+                weights[np.lexsort((other_end, weights, end))] = shares
         return _with_weights(variant, weights)
 
     def _features(self, graph: Graph, ends: tuple[Indices, Indices]) -> Floats:
@@ -80,13 +80,16 @@ def _slopes(centred: Floats, values: Floats) -> Floats:
     return np.linalg.solve(covariance + 1e-9 * np.eye(len(centred)), moments)
 
 
-def _even_sums(graph: Graph, end: Indices) -> Floats | None:
-    """The weight at each node as this `end`, if it is the same for all, as in a Markov chain."""
+def _normalised_weights(graph: Graph, end: Indices) -> Floats | None:
+    """The weights in order of `end` and then of size, if all nodes' add up to the same."""
     if not graph.directed and graph.sides is None:
         return None
-    sums = np.bincount(end, graph.arcs.weights, graph.n_nodes).astype(np.float64)
+    weights = graph.arcs.weights
+    sums = np.bincount(end, weights, graph.n_nodes)
     totals = (sums + graph.loops)[sums > 0]
-    return sums if totals.min() >= (1 - _EVEN) * totals.max() else None
+    if totals.min() < (1 - _EVEN) * totals.max():
+        return None
+    return weights[np.lexsort((weights, end))]
 
 
 def _with_weights(graph: Graph, weights: Floats) -> Graph:
