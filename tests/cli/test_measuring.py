@@ -1,6 +1,7 @@
 """`score`, `compare`, `scan`, `generate` and `--validate`."""
 
 import json
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -53,6 +54,27 @@ def test_score_saves_the_description(coterie, suffix):
     assert table["community"].tolist() == ["y", "'=x" if suffix == "csv" else "=x"]
     assert table["internal_density"].isna().tolist() == [False, True]
     assert table["weak"].tolist() == [True, False]
+
+
+@pytest.mark.parametrize("suffix", ["gexf", "graphml"])
+def test_score_an_attribute(coterie, suffix):
+    coterie(f"detect g.csv -o g.{suffix}")
+    facts = coterie(f"score g.{suffix} --labels-from Community --json")
+    assert (facts["communities"], facts["modularity"]) == (2, pytest.approx(5 / 14))
+    assert "'community'" in coterie(f"score g.{suffix} --labels-from team", code=1)
+
+
+def test_score_needs_one_whole_set_of_labels(coterie):
+    Path("g.gml").write_text('graph [ node [ id 1 team "red" ] node [ id 2 ] ]')
+    assert "no community for node 2" in coterie("score g.gml --labels-from team", code=1)
+    assert "they have none" in coterie("score g.csv --labels-from team", code=1)
+    for labels in "", "p.csv --labels-from team", "--labels-from team --community 2":
+        assert "give either" in coterie(f"score g.gml {labels}", code=2)
+
+
+def test_a_missing_extra_is_named(coterie, monkeypatch):
+    monkeypatch.setitem(sys.modules, "python_calamine", None)
+    assert 'pip install "coterie[excel]"' in coterie("score g.xlsx p.csv --sheet 2", code=1)
 
 
 def test_score_names_a_missing_node(coterie):

@@ -74,6 +74,9 @@ class Source:
     encoding: Annotated[str | None, option(_PANEL, "If the text is not UTF-8.", metavar="NAME")] = (
         None
     )
+    sheet: Annotated[
+        str | None, option(_PANEL, "A workbook's sheet, by name or number.", metavar="NAME")
+    ] = None
     format: Annotated[
         str | None, option(_PANEL, "If the suffix misleads.", parser=_format, metavar="NAME")
     ] = None

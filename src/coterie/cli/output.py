@@ -23,7 +23,7 @@ class Output:
         str | None,
         option(
             _PANEL,
-            "Save as .csv, .tsv, .json or .parquet; - prints CSV.",
+            "Save as .csv, .tsv, .json, .parquet, .graphml or .gexf; - prints CSV.",
             "--output",
             "-o",
             metavar="FILE",

@@ -13,6 +13,7 @@ import typer
 
 import coterie as ct
 from coterie.cli.terminal import tell
+from coterie.runtime.extras import MissingExtraError
 
 BAD_INPUT = 1
 
@@ -53,7 +54,7 @@ def _exit_codes() -> Iterator[None]:
         yield
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants
         _discard_output()
-    except (ct.InputError, OSError, MemoryError) as error:
+    except (ct.InputError, MissingExtraError, OSError, MemoryError) as error:
         if isinstance(error, OSError):
             _discard_output()
         tell(

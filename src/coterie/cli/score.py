@@ -35,8 +35,13 @@ SeedOption = Annotated[
 def score(
     output: Output,
     source: Source,
-    labels: Annotated[str, typer.Argument(metavar="LABELS", help="The communities to score.")],
     validation: Validation,
+    labels: Annotated[
+        str | None, typer.Argument(metavar="[LABELS]", help="The communities to score.")
+    ] = None,
+    labels_from: Annotated[
+        str | None, option(_PANEL, "Score this attribute of FILE's nodes.", metavar="ATTRIBUTE")
+    ] = None,
     community: Annotated[
         str | None, option(_PANEL, "The column of LABELS to score.", metavar="COLUMN")
     ] = None,
@@ -47,9 +52,16 @@ def score(
     seed: SeedOption = 0,
 ) -> None:
     """Measure given communities on a graph."""
-    check_table(output, source.file, labels)
-    saved = ct.read_result(labels, community=community, threads=source.threads)
-    graph = source.read()
+    if labels is not None and labels_from is None:
+        check_table(output, source.file, labels)
+        name, saved = labels, ct.read_result(labels, community=community, threads=source.threads)
+        graph = source.read()
+    elif labels_from is not None and labels is None and community is None:
+        check_table(output, source.file)
+        graph = source.read()
+        name, saved = f"The attribute {labels_from!r}", _attribute(graph, labels_from)
+    else:
+        raise typer.BadParameter("give either LABELS, with any --community, or --labels-from")
     given = _scored(graph, saved, null, 1.0 if resolution is None else resolution, source.threads)
     table = ct.describe(
         graph, given, resolution=given.resolution, null=given.null, threads=source.threads
@@ -61,7 +73,7 @@ def score(
     def summary() -> Iterator[Any]:
         yield from graph_lines(source.name, graph)
         yield ""
-        yield from _score_lines(labels, given, counts)
+        yield from _score_lines(name, given, counts)
         yield ""
         yield from _table_lines(table)
         yield ""
@@ -71,6 +83,17 @@ def score(
 
     facts = {**graph_facts(graph), **partition_facts(given), **counts, **checks}
     output.present(facts, [*graph.notes, *remarks], summary)
+
+
+def _attribute(graph: Any, wanted: str) -> Any:
+    """The partition by a node attribute, which may be named in any letter case."""
+    known = {name.casefold(): name for name in graph.node_data}
+    name = wanted if wanted in graph.node_data else known.get(wanted.casefold())
+    if name is None:
+        listed = ", ".join(map(repr, [*graph.node_data][:20]))
+        mend = f"choose from {listed}" if listed else "they have none, so give a file of LABELS"
+        raise ct.InputError(f"the nodes have no attribute {wanted!r}; {mend}")
+    return dict(zip(graph.nodes.tolist(), graph.node_data[name].tolist(), strict=True))
 
 
 def _scored(
