@@ -277,3 +277,11 @@ def test_progress_is_reported_and_may_interrupt(method):
 def test_bad_options(method, options, message):
     with pytest.raises(ct.InputError, match=message):
         method(edges(BARBELL), **options)
+
+
+@pytest.mark.usefixtures("schedule")
+def test_a_clique_is_gathered_on_the_first_level(method):
+    stages = set()
+    found = method(1 - np.eye(300), progress=lambda stage, *_: stages.add(stage.split(" of ")[1]))
+    assert len(found) == 1
+    assert stages <= {"300 nodes", "1 nodes"}

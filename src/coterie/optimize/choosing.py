@@ -92,7 +92,8 @@ def commit(
 ) -> float:
     """Make the noted moves that still gain after the earlier ones, and total the gains.
 
-    Only if `careful` does it look at neighbours: to see which have moved, and to use their slack.
+    If `careful`, it counts each mover's links again and uses its neighbours' slack. Otherwise it
+    trusts a noted pull that is enough, and so need not look at the neighbours.
     """
     links, (labels, volumes, sizes) = level.links, communities
     total = 0.0
@@ -101,22 +102,22 @@ def commit(
             _prefetch_moves(level, communities, batch, movers[turn + 16], movers[turn + 8])
         node, target = batch.nodes[movers[turn]], batch.targets[movers[turn]]
         home, rates, pull = labels[node], attraction(level, node), batch.pulls[movers[turn]]
-        if careful:
+        home_expected = expected(rates, volumes, home)
+        cost = expected(rates, level.masses, node) - home_expected + _ROUNDING * home_expected
+        if target != ALONE:
+            cost += expected(rates, volumes, target)
+            if sizes[target] == 0 or 0 < level.max_size < sizes[target] + level.sizes[node]:
+                cost = np.inf
+        if cost < np.inf and (careful or pull <= cost):
             to_target, _ = _split_links(links, labels, node, target)
             pull = to_target - _split_links(links, labels, node, home)[0]
-        home_expected = expected(rates, volumes, home)
-        gain = pull + home_expected - expected(rates, level.masses, node)
-        if target != ALONE:
-            gain -= expected(rates, volumes, target)
-            if sizes[target] == 0 or 0 < level.max_size < sizes[target] + level.sizes[node]:
-                gain = 0.0
-        if gain <= _ROUNDING * (abs(pull) + home_expected):
+        if pull <= cost:
             slack[node] = -1.0
             continue
         if careful:
             _use_slack(links, labels, node, target, slack)
         _move(level, communities, node, target)
-        total += gain
+        total += pull - cost
     return total
 
 
