@@ -109,7 +109,7 @@ def test_later_additions_are_ignored_but_a_newer_version_is_refused(folder):
     assert len(opened(folder, json.dumps(saved), "p.json")) == 2
     for change, message in [
         ({"version": 2, "table": None}, r"version 2.* up to version 1; upgrade"),
-        ({"kind": "cover"}, "holds a cover"),
+        ({"kind": "forest"}, "holds a forest"),
         ({"nodes": 5}, "damaged"),
         ({"order": "id"}, "damaged"),
         ({"scores": {"modularity": "high"}}, "damaged"),

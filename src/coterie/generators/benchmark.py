@@ -1,15 +1,19 @@
 """The LFR benchmark: power-law degrees, and communities of power-law sizes."""
 
 import math
+from typing import Any
 
 import numpy as np
 
+from coterie.generators.seats import keep_apart, merge_seats, split_nodes
 from coterie.generators.sequences import assign, draw_degrees, draw_sizes, rounded
 from coterie.generators.stubs import join_stubs
 from coterie.graph.builder import build_graph
 from coterie.graph.graph import Graph
 from coterie.graph.validate import check_node_count
-from coterie.results.partition import Partition, scored_partition
+from coterie.measures.memberships import Memberships
+from coterie.results.cover import scored_cover
+from coterie.results.partition import scored_partition
 from coterie.runtime.arrays import Indices, Offsets, offsets_of
 from coterie.runtime.errors import InputError, check_count, check_number
 from coterie.runtime.seeds import check_seed, child_seed
@@ -32,9 +36,11 @@ def lfr(
     size_exponent: float = 1.5,
     min_size: int | None = None,
     max_size: int | None = None,
+    overlap: float = 0,
+    memberships: int = 2,
     seed: int = 0,
     threads: int | None = None,
-) -> tuple[Graph, Partition]:
+) -> tuple[Graph, Any]:
     """An LFR benchmark graph, which has no loops or repeated edges, and its communities.
 
     Options that no graph can meet are refused. Node ids say nothing about the communities.
@@ -45,6 +51,9 @@ def lfr(
         mixing: The share of each node's edges that leave its community, up to rounding.
         degree_exponent, size_exponent: Degrees and sizes x are as common as x^−exponent.
         min_size, max_size: The bounds on a community's size. By default they follow the degrees.
+        overlap, memberships: This share of the nodes is in that many communities, among which each
+            divides its inner edges equally. With `overlap`, the communities are a `Cover`, and
+            otherwise a `Partition`.
 
     >>> import coterie as ct
     >>> graph, truth = ct.generators.lfr(1000, mean_degree=12, mixing=0.3)
@@ -62,22 +71,32 @@ def lfr(
     size_exponent = check_number("size_exponent", size_exponent, most=_MAX_EXPONENT)
     min_size = None if min_size is None else check_count("min_size", min_size)
     max_size = None if max_size is None else check_count("max_size", max_size)
+    overlap = check_number("overlap", overlap, most=1)
+    memberships = check_count("memberships", memberships, least=2)
     highest = _highest_degree(n, mean, mixing, max_degree, max_size)
     seed, team = check_seed(seed), Team(threads)
     random = np.random.default_rng(seed)
 
     degrees = draw_degrees(n, mean, highest, degree_exponent, random)
     inside = rounded(degrees * (1 - mixing), random)
-    order = (-inside).argsort(kind="stable")
-    degrees, inside = degrees[order], inside[order]
-    sizes = _fitting_sizes(inside + 1, mixing, min_size, max_size, size_exponent, random)
+    seats = split_nodes(degrees, inside, highest, round(overlap * n), memberships, random)
+    seats = seats.take((-seats.inside).argsort(kind="stable"))
+    sizes = _fitting_sizes(seats.inside + 1, mixing, min_size, max_size, size_exponent, random)
+    labels = assign(seats.inside + 1, sizes, random)
+    if overlap:
+        keep_apart(seats, labels, sizes, child_seed(seed, "seats"), team)
 
-    # From here on, nodes are numbered community by community.
-    order = assign(inside + 1, sizes, random).argsort(kind="stable")
+    # From here on, seats are numbered community by community. Without overlap they are the nodes.
+    seats = seats.take(labels.argsort(kind="stable"))
     labels = np.arange(sizes.size, dtype=np.uint32).repeat(sizes)
-    edges = _wire(degrees[order], inside[order], labels, highest, seed, team)
+    edges = _wire(seats.degrees, seats.inside, labels, seats.highest, seed, team)
 
     ids = random.permutation(n).astype(np.uint32)
+    if overlap:
+        owners = ids[seats.owners]
+        edges = merge_seats(edges, owners, labels, n, child_seed(seed, "merge"), team)
+        graph = build_graph(np.arange(n), edges[:, 0].copy(), edges[:, 1].copy(), team=team)
+        return graph, scored_cover(graph, Memberships.from_pairs(n, owners, labels), team)
     graph = build_graph(np.arange(n), ids.take(edges[:, 0]), ids.take(edges[:, 1]), team=team)
     labels[ids] = labels.copy()
     return graph, scored_partition(graph, labels, team)
@@ -139,7 +158,7 @@ def _fitting_sizes(
 
 
 def _wire(
-    degrees: Offsets, inside: Offsets, labels: Indices, highest: int, seed: int, team: Team
+    degrees: Offsets, inside: Offsets, labels: Indices, highest: Offsets, seed: int, team: Team
 ) -> Indices:
     """The edges inside the communities, and then those between them."""
     n, outside, spare = labels.size, degrees - inside, highest - degrees

@@ -13,6 +13,7 @@ from coterie.graph.columns import known_ends, simplified
 from coterie.graph.text_ids import as_integers
 from coterie.io.blocks import LineError, checked_head, parse_blocks
 from coterie.io.cells import parse_normalised
+from coterie.io.covers import COLUMNS
 from coterie.io.dialect import SEPARATORS, is_number, sniff, split
 from coterie.io.normalise import Shape, normalise
 from coterie.io.source import Source
@@ -43,8 +44,8 @@ class Wanted(NamedTuple):
 
 def read_label_table(
     source: Source, wanted: Wanted, team: Team, *, verbatim: bool
-) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Each row's node and label. A single column holds the labels of the nodes 1, 2, 3…"""
+) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any] | None]:
+    """Each row's node, label and perhaps weight. A single column labels the nodes 1, 2, 3…"""
     with source.blocks() as blocks:
         head = checked_head(blocks, _ROW.search)
         shape = _shape(head.decode(), source.sep)
@@ -64,6 +65,7 @@ def read_label_table(
     if source.header or (source.header is None and _has_header(columns, wanted)):
         names, lines = [chunks[0][0].as_py() for chunks in columns], lines[1:]
         columns = [[chunks[0][1:], *chunks[1:]] for chunks in columns]
+    weights = None
     if len(columns) == 1:
         nodes, labels = np.arange(1, lines.size + 1), columns[0]
         _refuse_gaps(lines)
@@ -71,8 +73,17 @@ def read_label_table(
         node, community = pick_columns(names, wanted)
         _refuse_blanks(columns[node], lines, "node")
         nodes, labels = _typed(columns[node], verbatim), columns[community]
+        if (weight := weight_column(names, community)) is not None:
+            weights = _typed(columns[weight], verbatim=True)
     _refuse_blanks(labels, lines, "community")
-    return nodes, _typed(labels, verbatim)
+    return nodes, _typed(labels, verbatim), weights
+
+
+def weight_column(names: Sequence[str], community: int) -> int | None:
+    """The position of the memberships' weights, in a table that is laid out as a cover's."""
+    plain = [simplified(name) for name in names]
+    is_laid_out = sorted(plain) == sorted(COLUMNS) and plain[community] == "community"
+    return plain.index("weight") if is_laid_out else None
 
 
 def pick_columns(names: Sequence[str], wanted: Wanted) -> tuple[int, int]:
@@ -123,6 +134,8 @@ def _shape(head: str, sep: str | None) -> Shape:
     for mark in SEPARATORS if sep is None else ():
         if top == mark.join(Wanted._fields):  # as `write` leaves it, whatever names follow
             return Shape(ord(mark), 2, 2, np.array([False, False]))
+        if top == mark.join(COLUMNS):
+            return Shape(ord(mark), 3, 3, np.array([False, False, True]))
     dialect = sniff(head, sep, header=False)
     rows = [*(split(title, dialect.separator) for title in dialect.titles), *dialect.sample]
     width = 1 if all(len(row) == 1 for row in rows) else dialect.width

@@ -46,6 +46,7 @@ def check_header(header: Any, kind: str) -> None:
         )
     if (held := _entry(header, "kind", str)) != kind:
         mends = {"graph": "open it with read", "partition": "open it with read_result"}
+        mends["cover"] = mends["partition"]
         raise InputError(f"holds a {held}, not a {kind}; {mends.get(held, 'upgrade Coterie')}")
 
 
@@ -114,7 +115,10 @@ def check_distinct(nodes: NDArray[Any]) -> None:
         if not (same := ascending[1:] == ascending[:-1]).any():
             return
         repeated = ascending[same.argmax()]
-    raise InputError(f"node {shown(repeated)} is listed more than once; list each node once")
+    raise InputError(
+        f"node {shown(repeated)} is listed more than once; list each node once, or for a cover "
+        "pass overlapping=True (--overlapping)"
+    )
 
 
 def _entry(mapping: Any, key: str, kind: Any) -> Any:

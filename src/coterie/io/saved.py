@@ -1,4 +1,4 @@
-"""`read_result`: a saved partition, or another program's labels."""
+"""`read_result`: a saved partition or cover, or another program's labels."""
 
 import json
 import os
@@ -11,11 +11,13 @@ from numpy.typing import NDArray
 
 from coterie.graph.arrow import flags_of, numbers_of
 from coterie.graph.nodes import node_array
-from coterie.io.label_tables import Wanted, pick_columns, read_label_table
+from coterie.io.covers import COLUMNS, cover_in
+from coterie.io.label_tables import Wanted, pick_columns, read_label_table, weight_column
 from coterie.io.layout import check_header, is_ours, partition_of, saved_partition
 from coterie.io.source import Source
 from coterie.io.spelling import from_json, parse_json
 from coterie.io.table_writers import PARQUET_KEY
+from coterie.results.cover import Cover
 from coterie.results.partition import Partition
 from coterie.runtime.errors import InputError
 from coterie.runtime.threads import Team
@@ -30,9 +32,10 @@ def read_result(
     sep: str | None = None,
     encoding: str = "utf-8",
     verbatim: bool = False,
+    overlapping: bool = False,
     threads: int | None = None,
-) -> Partition:
-    """The partition that `write` saved, or that a table of labels holds. It has no `graph`.
+) -> Any:
+    """The `Partition` or `Cover` that `write` saved, or that a table holds. It has no `graph`.
 
     A table has a column of nodes and one of communities, or else one label a line for the nodes
     1, 2, 3…. Its labels, which may be text, become the partition's `ids`.
@@ -41,6 +44,8 @@ def read_result(
         node, community: The columns, by name or by number from 1, if their names do not tell.
         header, sep, encoding: As for `read`.
         verbatim: Keep the `'` that `write` puts before a name such as `=SUM(A1)` in a CSV file.
+        overlapping: Read a `Cover`, so that a node may have several rows. A table of `node`,
+            `community` and `weight` is one anyway, if each node's weights add up to 1.
 
     >>> import pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -57,29 +62,49 @@ def read_result(
     wanted, team = Wanted(node, community), Team(threads)
     try:
         if source.suffix == ".json":
-            return _from_json(source)
+            return _as_asked(_from_json(source, overlapping), overlapping)
         if source.suffix in (".parquet", ".pq"):
-            return _from_parquet(source, wanted)
-        return partition_of(*read_label_table(source, wanted, team, verbatim=verbatim))
+            return _from_parquet(source, wanted, overlapping)
+        nodes, ids, weights = read_label_table(source, wanted, team, verbatim=verbatim)
+        cover = cover_in(nodes, ids, weights, overlapping=overlapping)
+        return partition_of(nodes, ids) if cover is None else cover
     except InputError as error:
         raise InputError(f"{source.name}: {error}") from error.__cause__
 
 
-def _from_json(source: Source) -> Partition:
+def _as_asked(result: Any, overlapping: bool) -> Any:
+    if overlapping and isinstance(result, Partition):
+        return cover_in(result.nodes, result.ids[result.labels], None, overlapping=True)
+    return result
+
+
+def _from_json(source: Source, overlapping: bool) -> Any:
     saved = parse_json(source)
     if not is_ours(saved):
         if not isinstance(saved, dict) or not set(map(type, saved.values())) <= {int, str}:
             raise InputError('is neither a saved result nor an object of "node": label')
         return partition_of(node_array(saved), node_array(saved.values()))
-    check_header(saved, "partition")
-    table = saved.get("table")
-    columns = [table.get(name) if isinstance(table, dict) else None for name in Wanted._fields]
+    is_cover = _check_kind(saved)
+    table, names = saved.get("table"), COLUMNS if is_cover else Wanted._fields
+    columns: list[Any] = [table.get(name) if isinstance(table, dict) else None for name in names]
     if not all(isinstance(column, list) for column in columns):
         raise InputError("is damaged: its table lacks the node or the community column")
-    return saved_partition(saved, *map(from_json, columns))  # type: ignore[arg-type]
+    nodes, ids, *weights = map(from_json, columns)
+    if not is_cover:
+        return saved_partition(saved, nodes, ids)
+    if not nodes.size == ids.size == weights[0].size:
+        raise InputError("is damaged: its table's columns differ in length")
+    return cover_in(nodes, ids, weights[0], header=saved, overlapping=overlapping)
 
 
-def _from_parquet(source: Source, wanted: Wanted) -> Partition:
+def _check_kind(header: Any) -> bool:
+    """Refuse a file of ours that holds no communities. Returns whether it holds a cover."""
+    is_cover = header.get("kind") == "cover"
+    check_header(header, "cover" if is_cover else "partition")
+    return is_cover
+
+
+def _from_parquet(source: Source, wanted: Wanted, overlapping: bool) -> Partition | Cover:
     import pyarrow as pa
     from pyarrow import parquet
 
@@ -89,14 +114,19 @@ def _from_parquet(source: Source, wanted: Wanted) -> Partition:
             with parquet.ParquetFile(data) as file:
                 schema = file.schema_arrow
                 saved = json.loads((schema.metadata or {}).get(PARQUET_KEY, "null"))
-                if is_ours(saved):
-                    check_header(saved, "partition")
-                names = [schema.names[column] for column in pick_columns(schema.names, wanted)]
+                is_cover = is_ours(saved) and _check_kind(saved)
+                node, community = pick_columns(schema.names, wanted)
+                names, weights = [schema.names[node], schema.names[community]], None
                 table = file.read(names)
+                if (weight := weight_column(schema.names, community)) is not None:
+                    weights = np.array(file.read([schema.names[weight]])[0].to_pylist(), object)
             as_json = saved.get("json_columns", []) if is_ours(saved) else []
             nodes, ids = (_values(table[name], name, name in as_json) for name in names)
         except (pa.ArrowException, json.JSONDecodeError) as error:
             raise InputError(f"cannot be read as Parquet ({error})") from error
+    cover = cover_in(nodes, ids, weights, header=is_cover and saved, overlapping=overlapping)
+    if cover is not None or is_cover:
+        return partition_of(nodes, ids) if cover is None else cover
     # A tool that filters the rows may keep the header, whose scores then describe another table.
     is_as_saved = is_ours(saved) and names == [*Wanted._fields] and saved.get("nodes") == nodes.size
     return saved_partition(saved, nodes, ids) if is_as_saved else partition_of(nodes, ids)

@@ -4,23 +4,28 @@ from collections.abc import Mapping
 from typing import Any
 
 from coterie.graph.graph import Graph
+from coterie.io.covers import cover_attributes, cover_header, cover_table
 from coterie.io.destination import Destination, output_format, whole_file
 from coterie.io.edge_table import edge_table
 from coterie.io.formats.node_link import write_node_link
 from coterie.io.layout import header_for, partition_header, partition_table
 from coterie.io.table_writers import write_delimited, write_json, write_parquet
+from coterie.results.cover import Cover
 from coterie.results.partition import Partition
 from coterie.runtime.errors import InputError, warn
 
 _SEPARATORS = {"csv": ",", "tsv": "\t"}
 
 
-def write(result: Partition | Graph, path: Destination, *, verbatim: bool = False) -> None:
-    """Save a `Partition` for `read_result`, or a `Graph` for `read`, whole or not at all.
+def write(result: Partition | Cover | Graph, path: Destination, *, verbatim: bool = False) -> None:
+    """Save a `Partition` or `Cover` for `read_result`, or a `Graph` for `read`, all or nothing.
 
     `path` ends in .csv, .tsv, .json or .parquet; "-" is CSV on standard output. A partition is a
     table of `node` and `community`. JSON and Parquet add its scores and settings, and keep each
     name's type. A graph that the format could not give back is refused.
+
+    A cover has a row of `node`, `community` and `weight` for each membership. A node in no
+    community has one row, with the community -1 and the weight 0.
 
     A path that ends in .graphml or .gexf holds the whole graph, with its nodes' attributes and a
     partition's `community` among them, for Gephi and Cytoscape.
@@ -40,7 +45,11 @@ def write(result: Partition | Graph, path: Destination, *, verbatim: bool = Fals
 
 
 def save(
-    result: Partition | Graph, path: Destination, settings: Mapping[str, Any], *, verbatim: bool
+    result: Partition | Cover | Graph,
+    path: Destination,
+    settings: Mapping[str, Any],
+    *,
+    verbatim: bool,
 ) -> int:
     """`write`, recording more `settings`. Returns how many names were given a leading `'`."""
     format = output_format(path)
@@ -49,6 +58,8 @@ def save(
         return 0
     if isinstance(result, Partition):
         table, header = partition_table(result), partition_header(result, settings)
+    elif isinstance(result, Cover):
+        table, header = cover_table(result), cover_header(result, settings)
     elif not isinstance(result, Graph):
         raise InputError(
             f"write takes a Partition or a Graph and then the path, not a {type(result).__name__}; "
@@ -71,7 +82,7 @@ def save(
 def _save_network(result: Any, path: Destination, format: str) -> None:
     from coterie.io.formats.xml_writers import write_gexf, write_graphml
 
-    graph = result.graph if isinstance(result, Partition) else result
+    graph = result.graph if isinstance(result, Partition | Cover) else result
     if not isinstance(graph, Graph):
         raise InputError(
             f"a .{format} file holds a Graph, or a Partition that a method found in one, which "
@@ -80,9 +91,12 @@ def _save_network(result: Any, path: Destination, format: str) -> None:
     columns = dict(graph.node_data)
     if graph.sides is not None:
         columns["bipartite"] = graph.sides
+    found = cover_attributes(result) if isinstance(result, Cover) else {}
     if isinstance(result, Partition):
-        if "community" in columns:
-            warn("the nodes already have an attribute 'community'; the file holds the new one")
-        columns["community"] = result.ids[result.labels]
+        found["community"] = result.ids[result.labels]
+    for name in found:
+        if name in columns:
+            warn(f"the nodes already have an attribute {name!r}; the file holds the new one")
+    columns |= found
     with whole_file(path) as stream:
         (write_gexf if format == "gexf" else write_graphml)(stream, graph, columns)

@@ -70,6 +70,8 @@ def unpack(partition: PartitionLike) -> tuple[NDArray[Any] | None, Indices, NDAr
     """The nodes that `partition` names, if it names any, their labels, and the labels' names."""
     if isinstance(partition, Partition):
         return partition.nodes, partition.labels.astype(np.uint32), partition.ids
+    if hasattr(partition, "to_partition"):
+        raise InputError("this needs a partition, not a cover; to_partition() gives the nearest")
     if isinstance(partition, Mapping):
         names = node_array(partition.keys())
         return names, *_number(node_array(partition.values()), names)

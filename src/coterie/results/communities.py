@@ -15,6 +15,8 @@ from coterie.measures.communities import (
 )
 from coterie.measures.nulls import null_model
 from coterie.results.coerce import PartitionLike, as_labels
+from coterie.results.cover import Cover
+from coterie.results.cover_scores import describe_cover
 from coterie.runtime.arrays import Floats
 from coterie.runtime.errors import warn
 from coterie.runtime.threads import Team
@@ -47,6 +49,7 @@ def describe(
         conductance: external_degree / min(total_degree, 2m − total_degree).
         modularity: Its term of Q. These add up to `modularity` at the same `resolution` and `null`.
         connected: Whether its own edges hold it together, ignoring direction.
+        shared: For a `Cover` only, how many of its nodes are in another community too.
 
     >>> import coterie as ct
     >>> edges = [(1, 2), (2, 3), (3, 1), (3, 4), (4, 5)]
@@ -59,9 +62,11 @@ def describe(
 
     team, graph = Team(threads), as_graph(graph, threads=threads)
     model = null_model(graph, null, resolution)
-    labels, ids = as_labels(partition, graph.nodes)
     if graph.directed:
         warn("degrees and densities have no directed form, so they read each arc as an edge")
+    if isinstance(partition, Cover):
+        return pd.DataFrame(describe_cover(graph, partition, model, team))
+    labels, ids = as_labels(partition, graph.nodes)
     columns = community_columns(graph, labels, ids.size, model, team)
     return pd.DataFrame({"community": ids, **columns})
 

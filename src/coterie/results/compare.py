@@ -13,6 +13,8 @@ from coterie.measures.agreement import (
     variation,
 )
 from coterie.results.coerce import PartitionLike, align, is_series, refuse_repeats, unpack
+from coterie.results.cover import Cover
+from coterie.results.cover_scores import compare_covers
 from coterie.results.partition import Partition
 from coterie.runtime.arrays import Indices
 from coterie.runtime.errors import InputError
@@ -36,11 +38,17 @@ class Comparison(NamedTuple):
 
 
 def compare(
-    first: PartitionLike, second: PartitionLike, *, threads: int | None = None
-) -> Comparison:
+    first: PartitionLike,
+    second: PartitionLike,
+    *,
+    overlapping: bool = False,
+    threads: int | None = None,
+) -> Any:
     """How far two partitions of the same nodes agree, whatever they call their communities.
 
-    Nodes are matched by name. Bare labels follow the order of the other partition's nodes.
+    Nodes are matched by name. Bare labels follow the order of the other partition's nodes. The
+    result is a `Comparison`. If either is a `Cover`, or with `overlapping`, node sets may overlap
+    and leave nodes out, and the result is a `CoverComparison`: overlapping NMI and the omega index.
 
     >>> import coterie as ct
     >>> ct.compare([{"a", "b"}, {"c"}], {"c": "red", "b": "blue", "a": "blue"})
@@ -51,6 +59,8 @@ def compare(
     Vinh, Epps and Bailey (2010), "Information theoretic measures for clusterings comparison".
     """
     team = Team(threads)
+    if overlapping or isinstance(first, Cover) or isinstance(second, Cover):
+        return compare_covers(first, second, team)
     return compare_labels(*_matched(first, second), team)
 
 

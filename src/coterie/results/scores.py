@@ -13,6 +13,8 @@ from coterie.measures.modularity import cut_weight, expected_inside
 from coterie.measures.null_matrix import null_matrix
 from coterie.measures.nulls import null_model
 from coterie.results.coerce import PartitionLike, as_labels
+from coterie.results.cover import Cover
+from coterie.results.cover_scores import cover_modularity
 from coterie.runtime.arrays import Indices
 from coterie.runtime.threads import Team
 
@@ -33,7 +35,8 @@ def modularity(
     Q = (1/2m) Σᵢⱼ (Aᵢⱼ − γPᵢⱼ) δ(cᵢ, cⱼ), where γ is `resolution` and P is the `null` model:
     "configuration", "bipartite", "erdos-renyi", "constant", or any matrix in the order of
     `graph.nodes`. The default is "bipartite" for a graph with sides, and otherwise "configuration".
-    A directed graph has 1/m in front. Q is NaN for a graph without edges.
+    A directed graph has 1/m in front. Q is NaN for a graph without edges. For a `Cover`, δ becomes
+    Σ_c u_ic·u_jc over the membership weights u, and the null must be a named one.
 
     >>> import coterie as ct
     >>> ct.modularity([(0, 1), (2, 3)], [{0, 1}, {2, 3}])
@@ -44,6 +47,8 @@ def modularity(
     Newman and Girvan (2004), "Finding and evaluating community structure in networks".
     """
     team, graph = Team(threads), as_graph(graph, threads=threads)
+    if isinstance(partition, Cover):
+        return cover_modularity(graph, partition, null_model(graph, null, resolution), team)
     expected, total = _expectation(graph, null, resolution), graph.total_weight
     labels, _ = as_labels(partition, graph.nodes)
     if not total:

@@ -1,0 +1,1 @@
+"""Communities that may share nodes."""

@@ -1,0 +1,63 @@
+"""Communities that are nobody's home.
+
+A small community whose members all have stronger ties elsewhere is in no good partition. It shows
+as a dense patch among the edges that the other communities leave unexplained.
+"""
+
+import numpy as np
+
+from coterie.cohesive.degeneracy import ordered_core
+from coterie.graph.adjacency import Adjacency, row
+from coterie.measures.memberships import (
+    Memberships,
+    fewer_first,
+    load_ahead,
+    scan_work,
+    seat_in,
+    seats_of,
+)
+from coterie.overlap.triangles import chained_triangles
+from coterie.runtime.arrays import Flags, Offsets, offsets_of
+from coterie.runtime.kernels import kernel
+from coterie.runtime.progress import silent
+from coterie.runtime.threads import Team
+
+_MIN_SIZE = 4
+_MIN_DENSITY = 0.25
+_MAX_WORK = 64  # steps an edge; leftovers any denser than this are one great tangle
+
+
+def with_leftovers(links: Adjacency, held: Memberships, team: Team) -> Memberships:
+    """`held`, and a new community for each dense chain of triangles among the stray edges."""
+    n = links.n_nodes
+    is_stray, counts = np.zeros(links.neighbours.size, bool), np.zeros(n, np.int64)
+    team.run(_mark_strays, n, scan_work(links, held), links, held, is_stray, counts)
+    strays = Adjacency.of(offsets_of(counts), links.neighbours.compress(is_stray))
+    core = ordered_core(strays, _MIN_SIZE - 1)
+    if (core.n_earlier.astype(float) ** 2).sum() > _MAX_WORK * links.neighbours.size:
+        return held
+
+    ends, chains = chained_triangles(core, team, silent)
+    found = Memberships.from_pairs(n, core.nodes[ends], chains)
+    sizes = np.bincount(found.labels)
+    is_dense = (sizes >= _MIN_SIZE) & (np.bincount(chains) >= _MIN_DENSITY * sizes * (sizes - 1))
+    kept, numbers = is_dense[found.labels], held.labels.max() + is_dense.cumsum()
+    owners = np.append(held.owners(), found.owners()[kept])
+    return Memberships.from_pairs(n, owners, np.append(held.labels, numbers[found.labels[kept]]))
+
+
+@kernel
+def _mark_strays(
+    first: int, last: int, links: Adjacency, held: Memberships, is_stray: Flags, counts: Offsets
+) -> None:
+    """Mark and count the edges whose ends share no community."""
+    for node in range(first, last):
+        for entry in row(links, node):
+            load_ahead(links, held, entry)
+            fewer, more = fewer_first(held, node, links.neighbours[entry])
+            for seat in seats_of(held, fewer):
+                if seat_in(held, more, held.labels[seat]) >= 0:
+                    break
+            else:
+                is_stray[entry] = True
+                counts[node] += 1

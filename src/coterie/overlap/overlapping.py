@@ -1,0 +1,86 @@
+"""Overlapping communities: Leiden's, widened wherever a node's edges are too many for chance."""
+
+import numpy as np
+
+from coterie.graph.adjacency import Adjacency
+from coterie.graph.convert import GraphLike, as_graph
+from coterie.graph.graph import undirected_for
+from coterie.measures.memberships import Memberships, inner_pieces
+from coterie.measures.nulls import null_model
+from coterie.optimize.maximise import find_labels
+from coterie.overlap.leftovers import with_leftovers
+from coterie.overlap.scale import fitted_homes, subdivided
+from coterie.overlap.widening import Widener
+from coterie.results.cover import Cover, scored_cover
+from coterie.runtime.progress import Progress, reporting
+from coterie.runtime.seeds import check_seed
+from coterie.runtime.threads import Team
+
+_SMALL_EDGES = 2**17  # a second round on such a graph takes no time
+_MIN_SIZE = 3
+
+
+def overlapping(
+    graph: GraphLike,
+    *,
+    resolution: float | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress = False,
+) -> Cover:
+    """Find connected communities that may share nodes. Every node is in at least one.
+
+    Leiden gives each node a home. Each node then chooses the set of communities that explains its
+    edges best, under a model in which it spreads its inner edges evenly over that set and the rest
+    fall at random. Its weight in each is in proportion to the weight of its edges there.
+
+    Args:
+        resolution: Leiden's; higher values give smaller communities. By default it is fitted to the
+            graph, a community that falls into clear parts is divided, and a dense patch among the
+            edges between communities becomes a new one.
+        seed, threads, progress: As for `leiden`.
+
+    >>> import coterie as ct
+    >>> found = ct.overlapping([(1, 2), (2, 3), (3, 1), (3, 4), (4, 5), (5, 3)])
+    >>> found.communities, found.membership[3]
+    ([{1, 2, 3}, {3, 4, 5}], {0: 0.5, 1: 0.5})
+
+    The resolution is fitted as in Newman (2016), "Equivalence between modularity optimization and
+    maximum likelihood methods for community detection".
+    """
+    team, seed, graph = Team(threads), check_seed(seed), as_graph(graph, threads=threads)
+    plain = undirected_for("overlapping", graph)
+    null = null_model(plain, "configuration", 1.0 if resolution is None else resolution)
+    links, is_fitted = plain.links, resolution is None
+    with reporting(progress) as report:
+        if not links.neighbours.size:
+            return scored_cover(graph, Memberships.from_labels(np.arange(graph.n_nodes)), team)
+        if is_fitted:
+            homes = fitted_homes(plain, seed, team, report)
+        else:
+            homes = find_labels(plain, null, seed, team, report=report)
+        widener = Widener(links, homes, team, report)
+        widener.sweep()
+        for _ in range(2 if plain.n_edges <= _SMALL_EDGES else 1):
+            if is_fitted:
+                widener.held = with_leftovers(links, widener.held, team)
+                widener.relabel(subdivided(links, widener.held, seed, team, report))
+            widener.sweep()
+        widener.sweep()
+    return scored_cover(graph, _connected(links, widener.held, team), team)
+
+
+def _connected(links: Adjacency, held: Memberships, team: Team) -> Memberships:
+    """Each connected piece as a community, weighed by its members' edges in it.
+
+    Nodes choose at the same time, so some join neighbours who are just leaving. The scraps that
+    this leaves are kept only for a node that is in nothing larger.
+    """
+    weights, pieces = inner_pieces(links, held, team)
+    owners, sizes = held.owners(), np.bincount(pieces)
+    is_kept, largest = sizes >= _MIN_SIZE, np.maximum.reduceat(sizes[pieces], held.offsets[:-1])
+    needy = np.flatnonzero((largest[owners] < _MIN_SIZE) & (sizes[pieces] == largest[owners]))
+    is_kept[pieces[needy[np.unique(owners[needy], return_index=True)[1]]]] = True
+    kept = is_kept[pieces]
+    held = Memberships.from_pairs(held.n_nodes, owners[kept], pieces[kept], weights[kept])
+    return held.weighed(held.shares)

@@ -1,0 +1,148 @@
+"""Communities at the graph's own scale.
+
+Modularity merges small communities, the more so if they share nodes, and communities that were
+merged cannot be seen to overlap. So the resolution is fitted to a first answer, and later each
+community is searched on its own. A finer answer is kept only where it describes the graph in fewer
+nats, under a model in which edges are denser inside communities than between them.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from coterie.graph.adjacency import Adjacency, row, weight_at
+from coterie.graph.graph import Graph
+from coterie.graph.groups import renumber
+from coterie.measures.communities import split_degrees
+from coterie.measures.memberships import (
+    Memberships,
+    fewer_first,
+    load_ahead,
+    n_seats,
+    scan_work,
+    seat_in,
+    seats_of,
+)
+from coterie.measures.nulls import NullModel, null_model
+from coterie.optimize.maximise import find_labels
+from coterie.runtime.arrays import Floats, Indices, Offsets, frozen, offsets_of
+from coterie.runtime.kernels import kernel
+from coterie.runtime.progress import Report
+from coterie.runtime.threads import Team
+
+_MIN_RESOLUTION = 1.5  # a lower fit says no more than the usual 1
+_MAX_SPLITS = 4
+_FREE_SEATS = 2**15  # beyond these, another round must be much smaller than the first
+_FAINT = 1e-200  # beside the heaviest edge
+
+
+class _Fit(NamedTuple):
+    """How well parts describe each of some wholes."""
+
+    saving: Floats  # the nats that the parts save on the edges, less those that name the parts
+    resolution: Floats  # at which maximising modularity maximises the model's likelihood
+
+
+def fitted_homes(graph: Graph, seed: int, team: Team, report: Report) -> Indices:
+    """Leiden's labels at the resolution fitted to a quick first answer, if they are better."""
+    everyone = np.zeros(graph.n_nodes, np.uint32)
+    rough = _quick_labels(graph, null_model(graph, "configuration"), seed, team, report)
+    fit = _fit(graph, everyone, rough, team)
+    resolution = float(fit.resolution[0]) if fit.resolution[0] >= _MIN_RESOLUTION else 1.0
+    null = null_model(graph, "configuration", resolution)
+    labels = find_labels(graph, null, seed, team, iterations=1, report=report)
+    return labels if _fit(graph, everyone, labels, team).saving[0] >= fit.saving[0] else rough
+
+
+def subdivided(
+    links: Adjacency, held: Memberships, seed: int, team: Team, report: Report
+) -> Indices:
+    """A new label for each seat, with each community that falls into clear parts divided."""
+    labels, owners = held.labels.copy(), held.owners()
+    seats = np.arange(labels.size)  # those that may still be divided, in the order of `held`
+    for _ in range(_MAX_SPLITS):
+        graph, wholes = _seat_graph(links, held, team), renumber(held.labels.copy())[0]
+        if not graph.n_edges:
+            break
+        parts = _quick_labels(graph, _local_null(graph, wholes), seed, team, report)
+        divides = (_fit(graph, wholes, parts, team).saving > 0)[wholes]
+        seats, parts = seats[divides], parts[divides]
+        labels[seats] = labels.max() + 1 + parts
+        if seats.size > max(_FREE_SEATS, labels.size // 4) or not seats.size:
+            break
+        seats = seats[np.lexsort((parts, owners[seats]))]
+        held = Memberships.from_pairs(held.n_nodes, owners[seats], labels[seats])
+    return renumber(labels)[0]
+
+
+def _quick_labels(graph: Graph, null: NullModel, seed: int, team: Team, report: Report) -> Indices:
+    return find_labels(graph, null, seed, team, refines=False, iterations=1, report=report)
+
+
+def _local_null(graph: Graph, labels: Indices) -> NullModel:
+    """The configuration null of each community on its own, in a graph with no edge between two."""
+    volumes = np.bincount(labels, graph.degrees)
+    masses = graph.degrees / np.sqrt(np.where(volumes > 0, volumes, 1))[labels]
+    return NullModel("configuration", 1.0, frozen(masses.reshape(-1, 1)), 0.5)
+
+
+def _fit(graph: Graph, wholes: Indices, parts: Indices, team: Team) -> _Fit:
+    """Weights count as if their mean in a whole were 1. No edge joins two `wholes`."""
+    sizes, part_sizes = np.bincount(wholes), np.bincount(parts)
+    whole_of = np.empty(part_sizes.size, np.uint32)
+    whole_of[parts] = wholes
+    n_edges = np.bincount(wholes, graph.links.counts()) / 2
+    volumes = np.bincount(wholes, graph.degrees)
+    naming = np.bincount(whole_of, part_sizes * np.log(sizes[whole_of] / part_sizes))
+
+    with np.errstate(all="ignore"):  # a whole without edges, or in one part, has no fit
+        crossing = np.bincount(wholes, split_degrees(graph, parts, team)[:, 1]) / volumes
+        crossing = np.maximum(crossing, 0.25 / n_edges)
+        shares = np.bincount(parts, graph.degrees) / volumes[whole_of]
+        by_chance = np.bincount(whole_of, shares**2)
+        inside, between = (1 - crossing) / by_chance, crossing / (1 - by_chance)
+        saved = n_edges * ((1 - crossing) * np.log(inside) + crossing * np.log(between))
+        resolution = (inside - between) / np.log(inside / between)
+    fits = by_chance < 1 - crossing
+    return _Fit(np.where(fits, saved - naming, 0), np.where(fits, resolution, 0))
+
+
+def _seat_graph(links: Adjacency, held: Memberships, team: Team) -> Graph:
+    """The communities' own subgraphs side by side, with a node for each seat."""
+    count, work = held.labels.size, scan_work(links, held)
+    ends = np.zeros(count, np.int64)
+    team.run(_link, links.n_nodes, work, links, held, ends, np.empty(0, np.uint32), np.empty(0))
+    offsets = offsets_of(ends)
+    neighbours = np.empty(offsets[-1], np.uint32)
+    weights = np.empty(offsets[-1] if links.weights.size else 0)
+    team.run(_link, links.n_nodes, work, links, held, offsets[:-1].copy(), neighbours, weights)
+    weights = np.maximum(weights / weights.max(initial=0), _FAINT)
+    return Graph(np.arange(count), Adjacency.of(offsets, neighbours, weights), np.zeros(count))
+
+
+@kernel
+def _link(
+    first: int,
+    last: int,
+    links: Adjacency,
+    held: Memberships,
+    ends: Offsets,
+    neighbours: Indices,
+    weights: Floats,
+) -> None:
+    """Add each seat's edges at its place in `ends`. Without room for them, only count."""
+    for node in range(first, last):
+        if not n_seats(held, node):
+            continue
+        for entry in row(links, node):
+            load_ahead(links, held, entry)
+            fewer, more = fewer_first(held, node, links.neighbours[entry])
+            for seat in seats_of(held, fewer):
+                match = seat_in(held, more, held.labels[seat])
+                if match >= 0:
+                    own, theirs = (seat, match) if fewer == node else (match, seat)
+                    if neighbours.size:
+                        neighbours[ends[own]] = theirs
+                    if weights.size:
+                        weights[ends[own]] = weight_at(links, entry)
+                    ends[own] += 1

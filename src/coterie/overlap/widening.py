@@ -1,0 +1,247 @@
+"""Which communities each node is in, given where its neighbours are.
+
+In the model, an edge falls at random with the chance `noise`. Otherwise it goes into one of its
+node's s communities, each as likely as the next. So an edge into one of those, which holds the
+share p of the graph's volume, is 1 + (1 − noise)/(noise·s·p) times as likely as by noise alone.
+Against that stand the odds of being in so many communities, and in just these. Each sweep lets
+every node choose against the last sweep's state, and then fits the noise and those odds again.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from coterie.graph.adjacency import Adjacency, row, weight_at
+from coterie.measures.memberships import Memberships, load_ahead, n_seats, seat_in, seats_of
+from coterie.measures.modularity import cut_weight
+from coterie.runtime.arrays import Floats, Indices, Offsets, offsets_of
+from coterie.runtime.kernels import inlined, int64, kernel
+from coterie.runtime.progress import Report
+from coterie.runtime.threads import Team
+
+_CAUTION = 0.7  # firm choices miss some overlap, so the odds that they show are taken in part
+_MIN_EDGES = 2  # one edge is never evidence
+_MAX_NOISE = 0.95
+_AUDIBLE = 32  # a neighbour in more communities is no evidence, which keeps such a hub cheap
+_COUNTED = 16  # nodes in more communities than this share their odds
+_LEAST = 1e-308  # a lower strength has no finite inverse
+_FAINT = 1e-30  # keeps ratios of extreme weights finite
+
+
+class _Model(NamedTuple):
+    strengths: Floats
+    held: Memberships
+    volumes: Floats
+    total: float
+    signal: float  # (1 − noise) / noise
+    log_odds: Floats  # of a node being in 1, 2, 3… communities
+
+
+class _Evidence(NamedTuple):
+    """One node's edges by community, with weights scaled to a mean of 1.
+
+    An edge to a node of several communities adds to the `pull` of each, by that node's share, but
+    is evidence only for the one that pulls hardest.
+    """
+
+    pull: Floats
+    edges: Indices
+    weight: Floats
+    closeness: Floats  # `weight`, times the far ends' shares
+    listed: Indices  # the communities that pull, and then the candidates
+    chance: Floats  # a candidate's share of the other nodes' volume
+    promise: Floats  # what orders the candidates
+
+    @staticmethod
+    def of(count: int) -> "_Evidence":
+        floats, indices = np.zeros((5, count + 1)), np.zeros((2, count + 1), np.uint32)
+        return _Evidence(floats[0], indices[0], floats[1], floats[2], indices[1], *floats[3:])
+
+
+class _Choices(NamedTuple):
+    """Node i has chosen `counts[i]` of the `labels` from `starts[i]` on."""
+
+    homes: Indices  # each node's likeliest community
+    starts: Offsets
+    counts: Offsets
+    labels: Indices
+    explained: Floats  # how much of each node's scaled weight its communities account for
+
+
+class Widener:
+    """Sweeps over a graph that has edges, starting from each node in its home alone."""
+
+    def __init__(self, links: Adjacency, homes: Indices, team: Team, report: Report) -> None:
+        self.held = Memberships.from_labels(homes)
+        self._links, self._team, self._strengths = links, team, links.strengths(team)
+        self._report = report
+        self._total, n = float(self._strengths.sum()), homes.size
+        self._stray = 2 * cut_weight(links, homes, team) / self._total
+        self._log_odds = np.zeros(_COUNTED + 1)
+        starts = offsets_of(links.counts() // _MIN_EDGES + 1)
+        room = np.empty(starts[-1], np.uint32)
+        self._choices = _Choices(homes.copy(), starts, np.empty(n, np.int64), room, np.empty(n))
+
+    def sweep(self) -> None:
+        """Let each node choose against `held`, which its choices then replace."""
+        self._report("Widening communities", 0, None)
+        links, choices, model = self._links, self._choices, self._model()
+        evidence = [_Evidence.of(model.volumes.size) for _ in range(self._team.size)]
+
+        def choose(worker: int, first: int, last: int) -> None:
+            _choose(first, last, links, model, evidence[worker], choices)
+
+        self._team.split(choose, links.n_nodes, 4 * links.offsets)
+        self.held = _gathered(choices)
+        self._stray = 1 - float(choices.explained.sum()) / links.neighbours.size
+        counts = np.bincount(choices.counts.clip(max=_COUNTED), minlength=_COUNTED + 1)
+        self._log_odds = _CAUTION * np.log(counts + 1)
+
+    def relabel(self, labels: Indices) -> None:
+        """Give each seat a new label."""
+        held, homes = self.held, self._choices.homes
+        owners = held.owners()
+        homes[:] = labels[held.labels == homes[owners]]
+        self.held = Memberships.from_pairs(held.n_nodes, owners, labels)
+
+    def _model(self) -> _Model:
+        held, total = self.held, self._total
+        amounts = self._strengths.repeat(held.counts()) * held.shares
+        volumes = np.bincount(held.labels, amounts).astype(float)
+        spread = max(1 - float(((volumes / total) ** 2).sum()), _FAINT)
+        noise = min(max(self._stray, 1 / self._links.neighbours.size) / spread, _MAX_NOISE)
+        return _Model(self._strengths, held, volumes, total, (1 - noise) / noise, self._log_odds)
+
+
+def _gathered(choices: _Choices) -> Memberships:
+    counts = choices.counts
+    offsets = offsets_of(counts)
+    places = np.arange(offsets[-1]) + (choices.starts - offsets)[:-1].repeat(counts)
+    return Memberships.of(offsets, choices.labels[places], 1 / counts.repeat(counts))
+
+
+@kernel
+def _choose(
+    first: int, last: int, links: Adjacency, model: _Model, evidence: _Evidence, choices: _Choices
+) -> None:
+    for node in range(first, last):
+        evidence.listed[0] = choices.homes[node]
+        n_listed = _collect(links, model, node, evidence)
+        n_candidates = _shortlist(model, node, n_listed, evidence)
+        size = _best_size(model, n_candidates, evidence) if n_candidates > 1 else 1
+
+        chosen = choices.labels[choices.starts[node] : choices.starts[node] + size]
+        choices.homes[node] = evidence.listed[0]
+        choices.counts[node], choices.explained[node] = size, 0.0
+        for place in range(size):
+            chosen[place] = label = evidence.listed[place]
+            choices.explained[node] += evidence.weight[label]
+            evidence.promise[label] = -float(label)
+        _sort_falling(chosen, evidence.promise)
+        for label in evidence.listed[:n_listed]:
+            evidence.pull[label] = evidence.weight[label] = evidence.closeness[label] = 0.0
+            evidence.edges[label] = 0
+
+
+@inlined
+def _collect(links: Adjacency, model: _Model, node: int, evidence: _Evidence) -> int:
+    """Fill in the `evidence`, with the home listed first. Returns how many are listed."""
+    held, pull, degree = model.held, evidence.pull, len(row(links, node))
+    pull[evidence.listed[0]], n_listed = _FAINT, 1
+    scale, has_shared = degree / max(model.strengths[node], degree * _LEAST, _LEAST), False
+    for entry in row(links, node):
+        load_ahead(links, held, entry)
+        weight, other = max(weight_at(links, entry) * scale, _FAINT), int64(links.neighbours[entry])
+        count = n_seats(held, other)
+        if count <= _AUDIBLE:
+            for seat in seats_of(held, other):
+                label = evidence.listed[n_listed] = held.labels[seat]
+                n_listed += pull[label] == 0
+                pull[label] += weight / count
+            if count == 1:
+                _credit(evidence, label, weight, count)
+            has_shared |= count > 1
+    if has_shared:
+        for entry in row(links, node):
+            other = int64(links.neighbours[entry])
+            if 1 < n_seats(held, other) <= _AUDIBLE:
+                label = held.labels[held.offsets[other]]
+                for seat in seats_of(held, other):
+                    label = held.labels[seat] if pull[held.labels[seat]] > pull[label] else label
+                weight = max(weight_at(links, entry) * scale, _FAINT)
+                _credit(evidence, label, weight, n_seats(held, other))
+    return n_listed
+
+
+@inlined
+def _credit(evidence: _Evidence, label: int, weight: float, far_seats: int) -> None:
+    evidence.edges[label] += 1
+    evidence.weight[label] += weight
+    evidence.closeness[label] += weight / far_seats
+
+
+@inlined
+def _shortlist(model: _Model, node: int, n_listed: int, evidence: _Evidence) -> int:
+    """List the candidates first, by falling promise, and count them. The home is always one."""
+    listed, count = evidence.listed, 1
+    if evidence.pull[listed[0]] <= _FAINT and model.volumes[listed[0]] > model.strengths[node]:
+        for place in range(1, n_listed):  # its neighbours have left, so it follows them
+            if evidence.weight[listed[place]] > evidence.weight[listed[0]]:
+                listed[0], listed[place] = listed[place], listed[0]
+    for place in range(1, n_listed):
+        if evidence.edges[listed[place]] >= _MIN_EDGES:
+            listed[count], listed[place] = listed[place], listed[count]
+            count += 1
+    if count == 1:
+        return count
+    others = model.total - model.strengths[node]
+    for label in listed[:count]:
+        seat = seat_in(model.held, node, label)
+        own = model.strengths[node] * model.held.shares[seat] if seat >= 0 else 0.0
+        evidence.chance[label] = min(max((model.volumes[label] - own) / others, _FAINT), 1.0)
+        evidence.promise[label] = _support(model, evidence, label, 2) + math.log(
+            evidence.chance[label]
+        )
+    _sort_falling(listed[:count], evidence.promise)
+    return count
+
+
+@inlined
+def _best_size(model: _Model, n_candidates: int, evidence: _Evidence) -> int:
+    """How many of the first candidates make the likeliest set. Large sizes are tried in strides."""
+    best, highest, size = 1, -math.inf, 0
+    while size < n_candidates:
+        size = min(size + 1 + size // _COUNTED, n_candidates)
+        score, unclaimed = model.log_odds[min(size, _COUNTED)], 1.0
+        for place in range(size):
+            label = evidence.listed[place]
+            chance = evidence.chance[label]
+            picking = (place + 1) * chance / max(unclaimed, chance)  # in any order, without repeats
+            score += _support(model, evidence, label, size) + math.log(picking)
+            unclaimed -= chance
+        if score > highest:
+            best, highest = size, score
+    return best
+
+
+@inlined
+def _support(model: _Model, evidence: _Evidence, label: int, size: int) -> float:
+    """The log likelihood ratio of a node's edges into `label`, if that is one of its `size`."""
+    weight = evidence.weight[label]
+    lift = evidence.closeness[label] / (max(weight, _FAINT) * evidence.chance[label] * size)
+    return weight * math.log(1 + model.signal * lift)
+
+
+@inlined
+def _sort_falling(labels: Indices, keys: Floats) -> None:
+    """Shell's sort, since the lists are mostly tiny but a hub's may be long."""
+    gap = labels.size
+    while gap > 1:
+        gap = max(gap * 5 // 11, 1)
+        for start in range(gap, labels.size):
+            label, place = labels[start], start
+            while place >= gap and keys[labels[place - gap]] < keys[label]:
+                labels[place] = labels[place - gap]
+                place -= gap
+            labels[place] = label

@@ -1,0 +1,205 @@
+"""Communities that may overlap, and may leave nodes out."""
+
+import math
+from collections.abc import Collection, Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coterie.graph.graph import Graph
+from coterie.graph.groups import largest_first
+from coterie.graph.nodes import ABSENT, NodeIndex, node_array, shown
+from coterie.measures.memberships import Memberships, cover_quality
+from coterie.measures.nulls import null_model
+from coterie.results.coerce import refuse_repeats
+from coterie.results.partition import Partition, scored_partition
+from coterie.runtime.arrays import frozen
+from coterie.runtime.errors import InputError
+from coterie.runtime.records import Record
+from coterie.runtime.threads import Team
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Cover(Record):
+    """Communities in which a node may be once, several times or never, with a weight in each.
+
+    >>> cover = Cover.from_communities([{1, 2, 3}, {3, 4}], nodes=range(1, 6))
+    >>> cover.membership[3], cover.shared, cover.uncovered
+    ({0: 0.5, 1: 0.5}, {3}, {5})
+
+    Attributes:
+        nodes: The graph's nodes.
+        held: The arrays behind `memberships`.
+        ids: Each community's id, which `membership`, `to_frame` and `write` use.
+        modularity: (1/2m) Σ_c Σᵢⱼ (Aᵢⱼ − kᵢkⱼ/2m)·u_ic·u_jc for the weights u. Where nothing
+            overlaps and no node is left out, this is the usual Q.
+        graph: The graph, unless the cover was read from a file or made from sets.
+    """
+
+    nodes: NDArray[Any]
+    held: Memberships
+    ids: NDArray[Any]
+    modularity: float = math.nan
+    graph: Graph | None = None
+
+    @staticmethod
+    def from_communities(
+        communities: Iterable[Collection[Hashable]], *, nodes: Iterable[Hashable] | None = None
+    ) -> "Cover":
+        """The cover with these node sets, in this order. A node weighs the same in each of its own.
+
+        `nodes` are by default those in the sets, sorted if they can be.
+        """
+        if not are_node_sets(sets := _listed(communities)):
+            raise InputError("a cover is a list of node sets, such as [{1, 2}, {2, 3}]")
+        members = node_array(list(chain.from_iterable(sets)))
+        names = node_array(_distinct(members) if nodes is None else list(nodes))
+        refuse_repeats(names, "nodes")
+        labels = np.arange(len(sets)).repeat([len(each) for each in sets])
+        held = Memberships.from_pairs(names.size, _positions(members, names, "nodes"), labels)
+        return Cover(names, held, np.arange(len(sets)))
+
+    def __len__(self) -> int:
+        return self.ids.size
+
+    def __repr__(self) -> str:
+        communities = f"{len(self):,} {'community' if len(self) == 1 else 'communities'}"
+        shared, left_out = np.count_nonzero(self.counts > 1), np.count_nonzero(self.counts == 0)
+        overlap = f"{shared:,} shared" + (f", {left_out:,} uncovered" if left_out else "")
+        return f"<Cover: {self.nodes.size:,} nodes in {communities}, {overlap}>"
+
+    def __eq__(self, other: object) -> bool:
+        """Covers are equal if they give the same nodes, in order, the same weights by id."""
+        if not isinstance(other, Cover):
+            return NotImplemented
+        return np.array_equal(self.nodes, other.nodes) and self.membership == other.membership
+
+    def __hash__(self) -> int:
+        return hash((self.nodes.size, *self.counts[:64].tolist()))
+
+    @property
+    def memberships(self) -> Any:
+        """The weights, as a new `csr_array` of nodes by communities. A member's row sums to 1."""
+        return self.held.to_scipy(len(self))
+
+    @cached_property
+    def sizes(self) -> NDArray[np.int64]:
+        """How many nodes each community has."""
+        return frozen(np.bincount(self.held.labels, minlength=len(self)))
+
+    @cached_property
+    def counts(self) -> NDArray[np.int64]:
+        """How many communities each node is in."""
+        return frozen(self.held.counts())
+
+    @cached_property
+    def communities(self) -> list[set[Hashable]]:
+        """Each community's set of nodes."""
+        offsets, members = self.held.members(len(self))
+        names = self.nodes[members].tolist()
+        return [set(names[first:last]) for first, last in pairwise(offsets.tolist())]
+
+    @cached_property
+    def membership(self) -> dict[Hashable, dict[Hashable, float]]:
+        """Each node's weight in each of its communities, by id."""
+        seats = list(
+            zip(self.ids[self.held.labels].tolist(), self.held.shares.tolist(), strict=True)
+        )
+        rows = (dict(seats[first:last]) for first, last in pairwise(self.held.offsets.tolist()))
+        return dict(zip(self.nodes.tolist(), rows, strict=True))
+
+    @property
+    def shared(self) -> set[Hashable]:
+        """The nodes in more than one community."""
+        return set(self.nodes[self.counts > 1].tolist())
+
+    @property
+    def uncovered(self) -> set[Hashable]:
+        """The nodes in none."""
+        return set(self.nodes[self.counts == 0].tolist())
+
+    def summary(self) -> Any:
+        """A pandas frame with a row for each community: `describe` on this cover's graph."""
+        from coterie.results.communities import describe
+
+        if self.graph is None:
+            raise InputError("this cover has no graph; call describe(graph, cover)")
+        return describe(self.graph, self)
+
+    def to_frame(self) -> Any:
+        """A pandas frame of `node`, `community` and `weight`, with a row for each membership."""
+        import pandas as pd
+
+        nodes, ids = self.nodes[self.held.owners()], self.ids[self.held.labels]
+        return pd.DataFrame({"node": nodes, "community": ids, "weight": self.held.shares})
+
+    def to_partition(self) -> Partition:
+        """Each node in its heaviest community, the first of any that tie, or else on its own.
+
+        The communities are numbered afresh, the largest first.
+        """
+        held, covered = self.held, self.counts > 0
+        by_weight = np.lexsort((-held.shares, held.owners()))
+        labels = np.arange(len(self), len(self) + self.nodes.size, dtype=np.uint32)
+        labels[covered] = held.labels[by_weight[held.offsets[:-1][covered]]]
+        if self.graph is not None:
+            return scored_partition(self.graph, labels, Team())
+        numbers = largest_first(labels).astype(np.int64)
+        return Partition(self.nodes, numbers, np.arange(numbers.max(initial=-1) + 1))
+
+
+def scored_cover(
+    graph: Graph, held: Memberships, team: Team, ids: NDArray[Any] | None = None
+) -> Cover:
+    """Wrap a method's memberships. They are put in order of size, unless they come with `ids`."""
+    if ids is None:
+        labels = largest_first(held.labels.copy())
+        held = Memberships.from_pairs(held.n_nodes, held.owners(), labels, held.shares)
+        ids = np.arange(labels.size and int(labels.max()) + 1)
+    modularity = cover_quality(graph, held, ids.size, null_model(graph, "configuration"), team)
+    return Cover(graph.nodes, held, ids, modularity, graph)
+
+
+def memberships_on(cover: Cover, nodes: NDArray[Any], reference: str = "the graph") -> Memberships:
+    """The memberships in the order of `nodes`. Those that the cover lacks are in no community."""
+    if cover.nodes is nodes or np.array_equal(cover.nodes, nodes):
+        return cover.held
+    positions, held = _positions(cover.nodes, nodes, reference), cover.held
+    if (uses := np.bincount(positions)).max(initial=0) > 1:
+        raise InputError(f"the cover has node {shown(nodes[uses.argmax()])} more than once")
+    return Memberships.from_pairs(nodes.size, positions[held.owners()], held.labels, held.shares)
+
+
+def are_node_sets(items: Any) -> bool:
+    return isinstance(items, list | tuple | set | frozenset) and all(
+        isinstance(item, Collection) and not isinstance(item, str | bytes) for item in items
+    )
+
+
+def _listed(communities: Any) -> Any:
+    is_sequence = isinstance(communities, Iterable) and not isinstance(communities, Mapping)
+    return list(communities) if is_sequence else None
+
+
+def _distinct(members: NDArray[Any]) -> list[Hashable]:
+    """In an order that does not depend on how the sets happened to iterate."""
+    try:
+        names = set(members.tolist())
+    except TypeError:
+        raise InputError("a node's name must be hashable, such as a number or text") from None
+    try:
+        return sorted(names)
+    except TypeError:
+        return sorted(names, key=repr)
+
+
+def _positions(names: NDArray[Any], nodes: NDArray[Any], reference: str) -> NDArray[np.int64]:
+    positions = NodeIndex(nodes).find(names)
+    if (unknown := positions == ABSENT).any():
+        name = shown(names[unknown.argmax()])
+        raise InputError(f"the cover has node {name}, which is not in {reference}")
+    return positions
