@@ -1,6 +1,6 @@
 """The options that `as_graph` and `read` share, checked once and handed to every adapter."""
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from typing import NamedTuple
 
 import numpy as np
@@ -51,9 +51,13 @@ class Options(NamedTuple):
         """The edge attribute that holds the weight."""
         return self.weight if self.names_weight else "weight"
 
-    def is_weight(self, attribute: str) -> bool:
-        """Whether a file's edge attribute of this name holds the weights."""
-        return not self.binary and attribute.casefold() == str(self.attribute).casefold()
+    def weight_among(self, attributes: Collection[str]) -> str | None:
+        """Which of a file's edge attributes holds the weights. Letter case only breaks a tie."""
+        if self.binary:
+            return None
+        wanted = str(self.attribute)
+        alike = (name for name in attributes if name.casefold() == wanted.casefold())
+        return wanted if wanted in attributes else next(alike, None)
 
     def declaring(self, *, directed: bool | None, bipartite: bool | None = None) -> "Options":
         """These options, with what the input declares wherever the caller left the choice open."""

@@ -19,6 +19,7 @@ def graph(*edges, nodes=NODES):
         (graph("weight 2.5E-3"), {}, "1-2:0.0025"),
         (graph("weight +2.E1"), {}, "1-2:20"),
         (graph('Weight "3"'), {}, "1-2:3"),
+        (graph("Weight 3 weight 2"), {}, "1-2:2"),
         (graph("value 4"), {}, "1-2:4"),
         (graph('value "friend"'), {}, "1-2"),
         (graph("value 4 weight 2"), {}, "1-2:2"),

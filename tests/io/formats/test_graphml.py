@@ -60,6 +60,13 @@ def test_attributes_have_their_declared_types_and_defaults(load):
     }
 
 
+@pytest.mark.parametrize("names", [("weight", "Weight"), ("Weight", "weight")])
+def test_the_exact_name_of_the_weight_wins(load, names):
+    keys = "".join(f'<key id="{name}" for="edge" attr.name="{name}"/>' for name in names)
+    text = document(NODES + edge('<data key="weight">2</data><data key="Weight">3</data>'), keys)
+    assert (spell(load(text)), spell(load(text, weight="Weight"))) == ("ab:2", "ab:3")
+
+
 def test_nested_graphs_and_yed_labels(load):
     label = '<data key="d">\n<y:Shape><y:NodeLabel>{}<y:Model/> </y:NodeLabel></y:Shape></data>'
     inner = f'<graph><node id="n1">{label.format("Bo")}</node></graph>'

@@ -29,7 +29,7 @@ def read_gexf(source: Source, options: Options) -> Graph:
 class _Reader(XmlReader):
     def __init__(self, options: Options) -> None:
         super().__init__(options)
-        self._has_plain_weights = options.is_weight("weight")
+        self._has_plain_weights = options.weight_among(["weight"]) is not None
         self._in_edge = Scope({"attvalue": self.edge_value}, is_deep=True)
 
     def weight_openings(self) -> list[str]:

@@ -125,11 +125,12 @@ def _weights(edges: _Items, options: Options) -> tuple[Floats | None, list[str]]
     is_extra = edges.is_field & ~(pairs.have_key("source") | pairs.have_key("target"))
     present = keys_among(is_extra)
     numeric = [name for name in keys_among(is_extra & (pairs.kinds == WORD)) if name != "id"]
-    candidates = [name for name in present if options.is_weight(name)]
-    candidates += ["value"] * (options.weight == "auto" and "value" in numeric)
-    if not candidates:
+    name = options.weight_among(present)
+    if name is None and options.weight == "auto" and "value" in numeric:
+        name = "value"
+    if name is None:
         return None, weight_notes(None, numeric, options)
-    rows, owners = edges.field(candidates[0])
+    rows, owners = edges.field(name)
     given = parse_numbers(pairs.values_of(rows), "float64")
     if isinstance(given, int):
         raise pairs.fault(rows[given], weight_problem(pairs.values[rows[given]].as_py()))
@@ -137,7 +138,7 @@ def _weights(edges: _Items, options: Options) -> tuple[Floats | None, list[str]]
         raise pairs.fault(rows[first], weight_problem(given[first]))
     weights = np.ones(edges.rows.size)
     weights[owners] = given
-    return weights, weight_notes(candidates[0], numeric, options)
+    return weights, weight_notes(name, numeric, options)
 
 
 def _attributes(nodes: _Items, id_rows: Offsets) -> Attributes:

@@ -59,7 +59,7 @@ class Listing(NamedTuple):
         """The nodes' names, with the attributes and the notes that go with them."""
         ids, node_data, notes = self.ids, self.node_data, [*self.notes]
         are_numbers = ids.dtype != object or all(map(_NUMBERING.fullmatch, ids))
-        candidates = [key for key in ("name", "label") if key in node_data]
+        candidates = [key for key in ("label", "name") if key in node_data]
         if self.ids_are_names or not are_numbers or not candidates:
             return ids, node_data, notes
         for key in candidates:

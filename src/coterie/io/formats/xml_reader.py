@@ -70,7 +70,8 @@ class XmlReader:
         self.attributes: dict[str, dict[int, Any]] = defaultdict(dict)
         self.defaults: dict[str, Any] = {}
         self.keys: dict[str, dict[str, Key]] = {"node": {}, "edge": {}}
-        self.weight_keys: dict[str, Key] = {}
+        self.weight_name: str | None = None
+        self.weight_keys: set[str] = set()  # NetworkX declares one for each type of number
         self.default_weight = 1.0
         self.is_directed: bool | None = None  # until a graph opens
         self.notes: dict[str, None] = {}
@@ -85,8 +86,11 @@ class XmlReader:
 
     def declare(self, domain: str, id: str, key: Key) -> None:
         self.keys[domain][id] = key
-        if domain == "edge" and self.options.is_weight(key.name):
-            self.weight_keys[id] = key
+        rivals = [self.weight_name or key.name, key.name]
+        if domain == "edge" and self.options.weight_among(rivals) == key.name:
+            if key.name != self.weight_name:
+                self.weight_name, self.weight_keys, self.default_weight = key.name, set(), 1.0
+            self.weight_keys.add(id)
 
     def set_default(self, domain: str, id: str, text: str) -> None:
         if not text.strip():
@@ -125,15 +129,15 @@ class XmlReader:
         if self.is_directed is None:
             raise InputError("has no <graph> element; check that it is the file you meant")
         sources, targets = self._positions()
-        used = next((key.name for key in self.weight_keys.values()), None)
         numeric = [key.name for key in self.keys["edge"].values() if key.is_numeric]
+        notes = weight_notes(self.weight_name, [*dict.fromkeys(numeric)], self.options)
         weights = np.frombuffer(self._weights)
         listing = Listing(
             from_texts(self.ids),
             node_columns(self.attributes, len(self.ids), self.defaults),
             Entries(sources, targets, None if (weights == 1).all() else weights),
             np.frombuffer(self._is_arc, bool) if self._is_arc else self.is_directed,
-            [format, *weight_notes(used, [*dict.fromkeys(numeric)], self.options), *self.notes],
+            [format, *notes, *self.notes],
             ids_are_names=IDS_ARE_NAMES in stream.comments,
         )
         return listing.build(self.options)
