@@ -53,5 +53,5 @@ $(VENV)/has-coterie: pyproject.toml
 # pip reads dependency groups from 25.1 on.
 $(VENV)/has-test-tools: $(VENV)/has-coterie
 	$(INSTALL) "pip>=25.1"
-	$(INSTALL) --group test
+	$(INSTALL) --editable ".[all]" --group test
 	@touch $@

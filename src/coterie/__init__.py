@@ -63,14 +63,19 @@ _EXPORTS = {
     "validate.scan": ["scan"],
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
-_NAMESPACES = ["generators"]
+_NAMESPACES = {
+    "generators": "generators",
+    "viz": "viz",
+    "scanpy": "interop.scanpy",
+    "distributed": "distributed",
+}
 
 __all__ = [*_HOMES, *_NAMESPACES]
 
 
 def __getattr__(name: str) -> Any:
     if name in _NAMESPACES:
-        return importlib.import_module(f"coterie.{name}")
+        return importlib.import_module(f"coterie.{_NAMESPACES[name]}")
     if name not in _HOMES:
         raise AttributeError(f"module 'coterie' has no attribute {name!r}")
     globals()[name] = getattr(importlib.import_module(f"coterie.{_HOMES[name]}"), name)
