@@ -5,7 +5,7 @@ use, or import it inside their functions.
 """
 
 import gc
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated
 
 import typer
@@ -13,6 +13,7 @@ import typer
 import coterie as ct
 from coterie.cli.compare import compare
 from coterie.cli.detect import detect
+from coterie.cli.find import find
 from coterie.cli.generate import generate
 from coterie.cli.options import option
 from coterie.cli.running import as_command
@@ -20,7 +21,7 @@ from coterie.cli.scan import scan
 from coterie.cli.score import score
 from coterie.cli.split import split
 
-COMMANDS = [detect, score, split, compare, scan, generate]
+COMMANDS: list[Callable[..., None]] = [detect, score, split, find, compare, scan, generate]
 
 
 def _print_version(wanted: bool) -> None:

@@ -9,6 +9,7 @@ from rich.text import Text
 import coterie as ct
 from coterie.cli.options import option
 from coterie.cli.output import Output
+from coterie.cli.score import OverlappingOption
 from coterie.cli.terminal import counted, harmless
 
 _MEANINGS = {
@@ -16,6 +17,8 @@ _MEANINGS = {
     "ami": "adjusted mutual information: 1 if the same, 0 by chance",
     "ari": "adjusted Rand index: 1 if the same, 0 by chance",
     "vi": "variation of information, in nats: 0 if the same",
+    "onmi": "overlapping normalised mutual information: 1 if the same",
+    "omega": "omega index: 1 if the same, 0 by chance",
 }
 
 
@@ -28,14 +31,15 @@ def compare(
     second_column: Annotated[
         str | None, option("Options", "SECOND's column of communities.", metavar="COLUMN")
     ] = None,
+    overlapping: OverlappingOption = False,
     as_json: Annotated[
         bool, option("Options", "Print one JSON object, not a summary.", "--json")
     ] = False,
 ) -> None:
     """Say how far two sets of communities agree."""
     both = [
-        ct.read_result(first, community=first_column),
-        ct.read_result(second, community=second_column),
+        ct.read_result(first, community=first_column, overlapping=overlapping),
+        ct.read_result(second, community=second_column, overlapping=overlapping),
     ]
     scores = ct.compare(*both)._asdict()
 
@@ -45,9 +49,12 @@ def compare(
             size = f": {counted(saved.nodes.size, 'node')} in {communities}"
             yield Text.assemble((harmless(name), "bold"), size)
         yield ""
+        width = max(map(len, scores))
         for name, value in scores.items():
             figure = (f"{value:7.4f}", "bold cyan")
-            yield Text.assemble(f"  {name.upper():3} ", figure, (f"  {_MEANINGS[name]}", "dim"))
+            yield Text.assemble(
+                f"  {name.upper():{width}} ", figure, (f"  {_MEANINGS[name]}", "dim")
+            )
 
     facts = {
         "nodes": both[0].nodes.size,

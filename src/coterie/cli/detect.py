@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
+import typer
 from rich.text import Text
 
 from coterie.cli.methods import Tuning
@@ -11,20 +12,29 @@ from coterie.cli.options import Source
 from coterie.cli.output import Output
 from coterie.cli.summary import asides, graph_facts, graph_lines, partition_facts, partition_lines
 from coterie.cli.terminal import duration, harmless
+from coterie.cli.trees import TreeFile
 from coterie.cli.validation import Validation, validation_lines
 
 
-def detect(output: Output, tuning: Tuning, source: Source, validation: Validation) -> None:
+def detect(
+    output: Output, tree: TreeFile, tuning: Tuning, source: Source, validation: Validation
+) -> None:
     """Find the communities in a graph."""
     output.check(source.file, *tuning.files)
+    if tree.tree and tuning.gives != "tree":
+        raise typer.BadParameter(f"{tuning.method} builds no tree, so it does not take --tree")
+    if tuning.gives == "cover":
+        validation.refuse_cover()
+    tree.check(output, source.file, *tuning.files)
     find = tuning.prepared(source.threads)
 
     started = time.perf_counter()
     graph = source.read()
     read = time.perf_counter()
-    found = find(graph)
+    result = find(graph)
+    found = tuning.communities_in(result)
     seconds = {"read": read - started, "detect": time.perf_counter() - read}
-    remarks = output.save(found, tuning.settings)
+    remarks = output.save(found, tuning.settings) + tree.save(result, output)
     checks = validation.facts(graph, found, tuning.seed, source.threads)
 
     def summary() -> Iterator[Any]:

@@ -46,6 +46,10 @@ class Recipe:
     size_exponent: Annotated[float | None, _number("For lfr: of the sizes' power law.")] = None
     min_size: Annotated[int | None, _count("For lfr: the fewest nodes in a community.")] = None
     max_size: Annotated[int | None, _count("For lfr: the most.")] = None
+    overlap: Annotated[
+        float | None, _number("For lfr: the share of nodes in several communities.")
+    ] = None
+    memberships: Annotated[int | None, _count("For lfr: in how many; 2 by default.")] = None
     seed: SeedOption = 0
     threads: Annotated[
         int | None, option("Options", "By default, every core.", min=1, metavar="N")
@@ -78,7 +82,7 @@ def generate(
         graph, planted = make()
     output.save(graph, {})
     truth_output.save(planted, {"method": recipe.model, "seed": recipe.seed})
-    mixing = planted.cut_size / graph.n_edges if graph.n_edges else 0.0
+    mixing = _n_between(graph, planted) / graph.n_edges if graph.n_edges else 0.0
 
     def summary() -> Iterator[Any]:
         yield from graph_lines(recipe.model, graph)
@@ -95,6 +99,16 @@ def generate(
 
     facts = {**graph_facts(graph), **partition_facts(planted), "mixing": mixing}
     output.present({**facts, "model": recipe.model, "seed": recipe.seed}, [], summary)
+
+
+def _n_between(graph: Any, planted: Any) -> float:
+    """How many edges join nodes that share no community."""
+    if not isinstance(planted, ct.Cover):
+        return planted.cut_size
+    from coterie.overlap.leftovers import stray_links
+    from coterie.runtime.threads import Team
+
+    return stray_links(graph.links, planted.held, Team(1)).neighbours.size / 2
 
 
 def _same_path(first: str, second: str) -> bool:

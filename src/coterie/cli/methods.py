@@ -19,7 +19,8 @@ class Method(NamedTuple):
 
     title: str
     function: str  # its name in `ct`
-    to_partition: Callable[[Any], Any] = lambda result: result
+    gives: Literal["partition", "tree", "cover"] = "partition"
+    k: str = "n_communities"  # the option that -k stands for
 
 
 METHODS = {
@@ -27,9 +28,19 @@ METHODS = {
     "louvain": Method("Louvain", "louvain"),
     "leading-eigenvector": Method("The leading-eigenvector method", "leading_eigenvector"),
     "spectral": Method("Spectral clustering", "spectral_clustering"),
+    "greedy": Method("Greedy merging", "greedy_modularity", "tree"),
+    "paris": Method("Paris", "paris", "tree"),
+    "girvan-newman": Method("The Girvan–Newman method", "girvan_newman", "tree"),
+    "agglomerative": Method("Agglomerative clustering", "agglomerative", "tree"),
+    "overlapping": Method("The overlapping method", "overlapping", "cover"),
+    "clique-percolation": Method(
+        "Clique percolation", "clique_percolation", "cover", "clique_size"
+    ),
 }
 
 _PANEL = "Method"
+_MERGING = "Agglomerative clustering"
+_LEVEL_OPTIONS = ("n_communities", "resolution", "null")  # these pick a level of a tree
 
 
 def _iterations(text: str) -> int | str:
@@ -56,8 +67,15 @@ class Tuning:
     ] = None
     n_communities: Annotated[
         int | None,
+        option(_PANEL, "Aim for this many communities.", min=1, metavar="N"),
+    ] = None
+    clique_size: Annotated[
+        int | None, option(_PANEL, "For clique-percolation; 3 by default.", min=2, metavar="N")
+    ] = None
+    k: Annotated[
+        int | None,
         option(
-            _PANEL, "Aim for this many communities.", "--n-communities", "-k", min=1, metavar="N"
+            _PANEL, "Short for whichever of those two the method takes.", "-k", min=1, metavar="N"
         ),
     ] = None
     null: Annotated[
@@ -89,6 +107,42 @@ class Tuning:
     seed: Annotated[
         int | None, option(_PANEL, "One seed gives one answer; 0 by default.", min=0, metavar="N")
     ] = None
+    measure: Annotated[
+        Literal["jaccard", "cosine", "structural", "hops", "euclidean"] | None,
+        option(
+            _MERGING, "jaccard (default), cosine, structural, hops or euclidean.", metavar="NAME"
+        ),
+    ] = None
+    linkage: Annotated[
+        Literal["single", "complete", "average"] | None,
+        option(_MERGING, "single, complete or average (default).", metavar="NAME"),
+    ] = None
+    along_edges: Annotated[
+        bool | None,
+        option(
+            _MERGING, "Merge only groups that an edge joins; for large graphs.", "--along-edges"
+        ),
+    ] = None
+    dimensions: Annotated[
+        int | None, option(_MERGING, "Of the embedding that euclidean uses.", min=1, metavar="N")
+    ] = None
+    features: Annotated[
+        Path | None, input_file(_MERGING, "For euclidean: a table of each node and its numbers.")
+    ] = None
+
+    def __post_init__(self) -> None:
+        meant = METHODS[self.method].k
+        if self.k and getattr(self, meant):
+            raise typer.BadParameter(f"-k is short for {_flag(meant)}; give only one")
+        default = 3 if meant == "clique_size" else None
+        object.__setattr__(self, meant, self.k or getattr(self, meant) or default)
+        object.__setattr__(self, "k", None)
+        if self.clique_size == 1:
+            raise typer.BadParameter("a clique that percolates has at least 2 nodes")
+
+    @property
+    def gives(self) -> str:
+        return METHODS[self.method].gives
 
     @property
     def title(self) -> str:
@@ -107,7 +161,9 @@ class Tuning:
     def settings(self) -> dict[str, Any]:
         """What a saved result records of this run."""
         taken = self._parameters()
-        defaults = {name: taken[name].default for name in vars(self) if name in taken}
+        defaults = {
+            name: taken[name].default for name in vars(self) if name in taken and name != "k"
+        }
         return {"method": self.method} | {
             name: harmless(value) if isinstance(value, Path) else value
             for name, value in (defaults | self.given).items()
@@ -118,13 +174,18 @@ class Tuning:
         """The method as a function of the graph. Bad options show now, before any reading."""
         method, taken, options = METHODS[self.method], self._parameters(), self.given
         if "k" in taken:  # a count that the method cannot do without
-            if not self.n_communities:
-                raise typer.BadParameter(f"{self.method} needs --n-communities")
-            options["k"] = options.pop("n_communities")
+            if method.k not in options:
+                raise typer.BadParameter(f"{self.method} needs {_flag(method.k)}")
+            options["k"] = options.pop(method.k)
+        if method.gives == "tree":
+            options = {k: v for k, v in options.items() if k in taken or k not in _LEVEL_OPTIONS}
+            if self.n_communities and self.null:
+                raise typer.BadParameter("--n-communities and --null both pick the level; give one")
         for name in options:
             if name not in taken:
-                raise typer.BadParameter(f"{self.method} does not take --{name.replace('_', '-')}")
-        if self.n_communities and self.resolution is not None:
+                raise typer.BadParameter(f"{self.method} does not take {_flag(name)}")
+        shapes_tree = method.gives == "tree" and "resolution" in taken
+        if self.n_communities and self.resolution is not None and not shapes_tree:
             raise typer.BadParameter("--n-communities chooses the resolution; give only one")
         if self.fixed and not self.initial:
             raise typer.BadParameter("--fixed needs --initial, which gives the grouping to keep")
@@ -132,11 +193,44 @@ class Tuning:
             options["initial"] = ct.read_result(self.initial)
         if self.fixed:
             options["fixed"] = _lines(self.fixed)
+        if self.features:
+            options["features"] = _features(self.features)
         options |= {k: v for k, v in {"threads": threads, "progress": True}.items() if k in taken}
-        return lambda graph: method.to_partition(getattr(ct, method.function)(graph, **options))
+        return lambda graph: getattr(ct, method.function)(graph, **options)
+
+    def communities_in(self, result: Any) -> Any:
+        """The method's result itself, or of a tree the level that was asked for."""
+        if self.gives != "tree":
+            return result
+        if self.n_communities:
+            return result.cut(self.n_communities)
+        return result.best(resolution=self.resolution, null=self.null or "configuration")
 
     def _parameters(self) -> Any:
         return inspect.signature(getattr(ct, METHODS[self.method].function)).parameters
+
+
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def _features(path: Path) -> Any:
+    """A table with a header, whose first column names the nodes."""
+    import pandas as pd
+
+    try:
+        table = pd.read_csv(
+            path, sep="\t" if ".tsv" in path.suffixes else ",", dtype=str, keep_default_na=False
+        )
+        if table.shape[1] > 1:
+            return table.set_index(table.columns[0]).astype(float)
+        problem = "it has one column"
+    except ValueError as error:
+        problem = str(error).strip()
+    raise ct.InputError(
+        f"{str(path)!r} must have a header, and a row for each node with its name and then its "
+        f"numbers ({problem})"
+    )
 
 
 def _lines(path: Path) -> list[str]:

@@ -10,7 +10,7 @@ from rich.text import Text
 import coterie as ct
 from coterie.cli.options import Source, number, option
 from coterie.cli.output import Output
-from coterie.cli.summary import asides, graph_facts, graph_lines, partition_facts
+from coterie.cli.summary import asides, graph_facts, graph_lines, overlap_remarks, partition_facts
 from coterie.cli.tables import check_table, grid, save_table, saved_line
 from coterie.cli.terminal import counted, harmless
 from coterie.cli.validation import Validation, validation_lines
@@ -26,6 +26,9 @@ NullOption = Annotated[
         "What chance means: configuration, bipartite, erdos-renyi or constant.",
         metavar="NAME",
     ),
+]
+OverlappingOption = Annotated[
+    bool, option("Options", "Let a table list a node in several communities.", "--overlapping")
 ]
 SeedOption = Annotated[
     int, option("Options", "One seed gives one answer; 0 by default.", min=0, metavar="N")
@@ -49,12 +52,16 @@ def score(
         float | None, option(_PANEL, "1 by default.", parser=number, metavar="X")
     ] = None,
     null: NullOption = None,
+    overlapping: OverlappingOption = False,
     seed: SeedOption = 0,
 ) -> None:
     """Measure given communities on a graph."""
     if labels is not None and labels_from is None:
         check_table(output, source.file, labels)
-        name, saved = labels, ct.read_result(labels, community=community, threads=source.threads)
+        options = {"community": community, "overlapping": overlapping, "threads": source.threads}
+        name, saved = labels, ct.read_result(labels, **options)
+        if isinstance(saved, ct.Cover):
+            validation.refuse_cover()
         graph = source.read()
     elif labels_from is not None and labels is None and community is None:
         check_table(output, source.file)
@@ -62,10 +69,10 @@ def score(
         name, saved = f"The attribute {labels_from!r}", _attribute(graph, labels_from)
     else:
         raise typer.BadParameter("give either LABELS, with any --community, or --labels-from")
-    given = _scored(graph, saved, null, 1.0 if resolution is None else resolution, source.threads)
-    table = ct.describe(
-        graph, given, resolution=given.resolution, null=given.null, threads=source.threads
-    )
+    resolution = 1.0 if resolution is None else resolution
+    given = _scored(graph, saved, null, resolution, source.threads)
+    table = ct.describe(graph, given, resolution=resolution, null=null, threads=source.threads)
+    quality = float(table["modularity"].sum()) if graph.total_weight else None
     checks = validation.facts(graph, given, seed, source.threads)
     remarks = save_table(output, "description", table)
     counts = {name: int(table[name].sum()) for name in ("strong", "weak", "connected")}
@@ -73,7 +80,7 @@ def score(
     def summary() -> Iterator[Any]:
         yield from graph_lines(source.name, graph)
         yield ""
-        yield from _score_lines(name, given, counts)
+        yield from _score_lines(name, given, counts, quality)
         yield ""
         yield from _table_lines(table)
         yield ""
@@ -82,6 +89,7 @@ def score(
         yield from asides(remarks)
 
     facts = {**graph_facts(graph), **partition_facts(given), **counts, **checks}
+    facts.setdefault("quality", quality)
     output.present(facts, [*graph.notes, *remarks], summary)
 
 
@@ -99,28 +107,37 @@ def _attribute(graph: Any, wanted: str) -> Any:
 def _scored(
     graph: Any, saved: Any, null: str | None, resolution: float, threads: int | None
 ) -> Any:
-    """The saved partition on `graph`, with its own ids and fresh scores."""
+    """The saved communities on `graph`, with their own ids and fresh scores."""
     from coterie.measures.nulls import null_model
     from coterie.results.coerce import as_labels
+    from coterie.results.cover import memberships_on, scored_cover
     from coterie.results.partition import scored_partition
     from coterie.runtime.threads import Team
 
+    if isinstance(saved, ct.Cover):
+        return scored_cover(graph, memberships_on(saved, graph.nodes), Team(threads), saved.ids)
     (labels, ids), model = as_labels(saved, graph.nodes), null_model(graph, null, resolution)
     scored = scored_partition(graph, labels, Team(threads), null=model, n_parts=ids.size)
     return dataclasses.replace(scored, ids=ids)
 
 
-def _score_lines(name: str, given: Any, counts: dict[str, int]) -> Iterator[Any]:
+def _score_lines(name: str, given: Any, counts: dict[str, int], quality: Any) -> Iterator[Any]:
     count = (counted(len(given), "community", "communities"), "bold cyan")
     if not given.graph.total_weight:
         yield Text.assemble(f"{harmless(name)} has ", count, ". Without edges, no modularity.")
         return
     headline = (f"modularity {given.modularity:.4f}", "bold cyan")
     yield Text.assemble(f"{harmless(name)} has ", count, " with ", headline)
+    traits = ", ".join(f"{total:,} {trait}" for trait, total in counts.items())
+    if isinstance(given, ct.Cover):
+        differs = abs(quality - given.modularity) > 1e-9
+        objective = [f"quality {quality:.4f} under the chosen null and resolution"] * differs
+        yield from asides([*overlap_remarks(given), traits, *objective])
+        return
     expected = ct.expected_cut(given.graph, given, null="configuration")
     remarks = [
         f"a cut of {given.cut_size:,.8g}, where chance would give {expected:,.5g}",
-        ", ".join(f"{total:,} {trait}" for trait, total in counts.items()),
+        traits,
     ]
     if (given.null, given.resolution) != ("configuration", 1):
         remarks.append(f"quality {given.quality:.4f} ({given.null}, γ = {given.resolution:g})")

@@ -9,6 +9,7 @@ from rich.cells import cell_len
 from rich.table import Table
 from rich.text import Text
 
+import coterie as ct
 from coterie.cli.terminal import counted, harmless
 
 _SHOWN_COMMUNITIES = 10
@@ -28,6 +29,15 @@ def graph_facts(graph: Any) -> dict[str, Any]:
 
 
 def partition_facts(found: Any) -> dict[str, Any]:
+    """The figures of a partition, or of a cover."""
+    if isinstance(found, ct.Cover):
+        return {
+            "communities": len(found),
+            "modularity": found.modularity,
+            "shared": int((found.counts > 1).sum()),
+            "uncovered": int((found.counts == 0).sum()),
+            "largest": found.sizes[_largest(found)].tolist(),
+        }
     scores = {name: getattr(found, name) for name in ("modularity", "quality", "cut_size")}
     proof = {} if found.bound is None else {"bound": found.bound, "optimal": found.optimal}
     return {
@@ -66,6 +76,10 @@ def partition_lines(method: str, graph: Any, found: Any) -> Iterator[Any]:
         return
     score = (f"modularity {found.modularity:.4f}", "bold cyan")
     yield Text.assemble(f"{method} found ", count, " with ", score)
+    if isinstance(found, ct.Cover):
+        yield from asides(overlap_remarks(found))
+        yield from ["", _Communities(graph, found)] if len(found) else []
+        return
     inside = _percent(1 - found.cut_size / graph.total_weight)
     remarks = [
         f"{inside} of the {'weight is' if graph.weighted else 'edges are'} inside communities"
@@ -78,6 +92,22 @@ def partition_lines(method: str, graph: Any, found: Any) -> Iterator[Any]:
     yield from asides(remarks)
     yield ""
     yield _Communities(graph, found)
+
+
+def overlap_remarks(cover: Any) -> list[str]:
+    """How many nodes are in several communities, those in the most first, and how many in none."""
+    counts = cover.counts
+    shared = int((counts > 1).sum())
+    most = (-counts).argsort(kind="stable")[: min(shared, _SHOWN_MEMBERS)]
+    names = [
+        f"{name} ({count})" for name, count in zip(cover.nodes[most], counts[most], strict=True)
+    ]
+    listed = ", ".join(names) + ", …" * (shared > len(names))
+    overlap = f"{counted(shared, 'node is', 'nodes are')} in several communities: {listed}"
+    remarks = [overlap if shared else "no node is in more than one community"]
+    if left_out := int((counts == 0).sum()):
+        remarks.append(f"{counted(left_out, 'node is', 'nodes are')} in none")
+    return remarks
 
 
 @dataclass
@@ -111,12 +141,22 @@ class _Communities:
             line.truncate(screen.max_width, overflow="crop" if screen.ascii_only else "ellipsis")
             yield line
         if rest := len(sizes) - len(shown):
-            nodes = counted(self.graph.n_nodes - int(sizes[shown].sum()), "node")
+            nodes = counted(
+                int(sizes.sum() - sizes[shown].sum()), "member" if self._is_cover else "node"
+            )
             yield Text(f"  and {rest:,} more with {nodes}", "dim")
 
+    @property
+    def _is_cover(self) -> bool:
+        return isinstance(self.found, ct.Cover)
+
     def _leaders(self, label: int) -> list[str]:
-        members = (self.found.labels == label).nonzero()[0]
-        strongest = (-self.graph.degrees[members]).argsort(kind="stable")[:_SHOWN_MEMBERS]
+        if self._is_cover:
+            seats = self.found.held.labels == label
+            members, shares = self.found.held.owners()[seats], self.found.held.shares[seats]
+        else:
+            members, shares = (self.found.labels == label).nonzero()[0], 1
+        strongest = (-self.graph.degrees[members] * shares).argsort(kind="stable")[:_SHOWN_MEMBERS]
         return [harmless(name) for name in self.graph.nodes[members[strongest]].tolist()]
 
 

@@ -42,19 +42,26 @@ def check_table(output: Output, *inputs: str) -> None:
 
 def save_table(output: Output, kind: str, frame: Any) -> list[str]:
     """Write a pandas frame, if a file was asked for, and return notes on it."""
-    from coterie.io.destination import output_format, whole_file
-    from coterie.io.layout import header_for
-    from coterie.io.table_writers import Column, write_delimited, write_json, write_parquet
+    from coterie.io.destination import output_format
+    from coterie.io.table_writers import Column
 
     if output.output is None:
         return []
-    format = output_format(output.output)
-    if format == "json":
+    if output_format(output.output) == "json":
         frame = frame.astype(object).where(frame.notna(), None)
     else:
         frame = frame.astype(dict.fromkeys(frame.select_dtypes(bool), "int64"))
-    table: Mapping[str, Column] = {name: Column(frame[name].to_numpy()) for name in frame}
-    with whole_file(output.output) as stream:
+    return save_columns(output, kind, {name: Column(frame[name].to_numpy()) for name in frame})
+
+
+def save_columns(output: Output, kind: str, table: Mapping[str, Any]) -> list[str]:
+    """Write the table writers' columns to the file that was asked for, and return notes on it."""
+    from coterie.io.destination import output_format, whole_file
+    from coterie.io.layout import header_for
+    from coterie.io.table_writers import write_delimited, write_json, write_parquet
+
+    format = output_format(path := str(output.output))
+    with whole_file(path) as stream:
         if format not in _SEPARATORS:
             (write_json if format == "json" else write_parquet)(stream, table, header_for(kind))
             return []

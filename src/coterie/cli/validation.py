@@ -29,6 +29,10 @@ class Validation:
         if self.rewirings and not self.validate:
             raise typer.BadParameter("--rewirings needs --validate")
 
+    def refuse_cover(self) -> None:
+        if self.validate:
+            raise typer.BadParameter("--validate tests a partition, not communities that overlap")
+
     def facts(
         self, graph: Any, found: Any, seed: int | None, threads: int | None
     ) -> dict[str, Any]:

@@ -30,10 +30,7 @@ _MAX_WORK = 64  # steps an edge; leftovers any denser than this are one great ta
 def with_leftovers(links: Adjacency, held: Memberships, team: Team) -> Memberships:
     """`held`, and a new community for each dense chain of triangles among the stray edges."""
     n = links.n_nodes
-    is_stray, counts = np.zeros(links.neighbours.size, bool), np.zeros(n, np.int64)
-    team.run(_mark_strays, n, scan_work(links, held), links, held, is_stray, counts)
-    strays = Adjacency.of(offsets_of(counts), links.neighbours.compress(is_stray))
-    core = ordered_core(strays, _MIN_SIZE - 1)
+    core = ordered_core(stray_links(links, held, team), _MIN_SIZE - 1)
     if (core.n_earlier.astype(float) ** 2).sum() > _MAX_WORK * links.neighbours.size:
         return held
 
@@ -46,11 +43,17 @@ def with_leftovers(links: Adjacency, held: Memberships, team: Team) -> Membershi
     return Memberships.from_pairs(n, owners, np.append(held.labels, numbers[found.labels[kept]]))
 
 
+def stray_links(links: Adjacency, held: Memberships, team: Team) -> Adjacency:
+    """The edges whose ends share no community, without their weights."""
+    is_stray, counts = np.zeros(links.neighbours.size, bool), np.zeros(links.n_nodes, np.int64)
+    team.run(_mark_strays, links.n_nodes, scan_work(links, held), links, held, is_stray, counts)
+    return Adjacency.of(offsets_of(counts), links.neighbours.compress(is_stray))
+
+
 @kernel
 def _mark_strays(
     first: int, last: int, links: Adjacency, held: Memberships, is_stray: Flags, counts: Offsets
 ) -> None:
-    """Mark and count the edges whose ends share no community."""
     for node in range(first, last):
         for entry in row(links, node):
             load_ahead(links, held, entry)
