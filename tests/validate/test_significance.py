@@ -17,7 +17,9 @@ def heavy_tailed(kind, seed, n=80):
     joined = (random.random((n, n)) < odds / (1 + odds)) & ~np.eye(n, dtype=bool)
     sources, targets = (joined if directed else np.triu(joined)).nonzero()
     degrees, noise = np.bincount([*sources, *targets]), random.lognormal(0, 1, sources.size)
+    totals = np.bincount([*sources, *targets], [*noise, *noise])
     weights = {
+        "evened": noise / np.sqrt(totals[sources] * totals[targets]),
         "weighted": noise,
         "by degrees": 1 / (degrees[sources] * degrees[targets]),
         "normalised": noise / np.bincount(sources, noise)[sources],
@@ -28,7 +30,9 @@ def heavy_tailed(kind, seed, n=80):
     )
 
 
-@pytest.mark.parametrize("kind", ["plain", "weighted", "by degrees", "normalised", "mutual"])
+@pytest.mark.parametrize(
+    "kind", ["plain", "weighted", "by degrees", "evened", "normalised", "mutual"]
+)
 def test_random_graphs_are_seldom_significant(kind):
     tests = [ct.significance(heavy_tailed(kind, s), rewirings=19, threads=1) for s in range(100)]
     assert sum(test.significant for test in tests) <= 10

@@ -16,12 +16,13 @@ from coterie.runtime.arrays import Floats, Indices
 from coterie.runtime.threads import Team
 
 _EVEN = 0.02  # sums of weights this close to each other have been normalised, and then rounded
+_CLEARLY_LESS = 0.75  # a spread that chance alone seldom falls to
 _MAX_LOG_TREND = 50.0
 _SMALLEST = np.finfo(float).tiny
 
 
 class NullGraphs:
-    """Rewirings whose weights follow the same power of their ends' degrees as the graph's do."""
+    """Rewirings whose weights follow their ends' degrees as the graph's do."""
 
     def __init__(self, graph: Graph, seed: int, team: Team) -> None:
         self._weights = weights = graph.arcs.weights
@@ -30,9 +31,10 @@ class NullGraphs:
             self._log_degrees = _log_degrees(graph)
             features = self._features(graph, ends)
             self._centre = features.mean(axis=1, keepdims=True)
-            self._powers = _slopes(features - self._centre, np.log(weights))
+            self._slopes = _slopes(features - self._centre, np.log(weights))
             self._shares = [_normalised_weights(graph, end) for end in ends]
             graph = _with_weights(graph, weights / weights.max() / self._trend(features))
+            self._unevenness = _node_levels(graph)[1]
         self._rewirer = Rewirer(graph, None, True, seed, team)
 
     def draw(self, seed: int, team: Team) -> Graph:
@@ -40,7 +42,7 @@ class NullGraphs:
         if not self._weights.size:
             return variant
         ends = _ends(variant)
-        weights = variant.arcs.explicit_weights() * self._trend(self._features(variant, ends))
+        weights = _evened(variant, self._unevenness) * self._trend(self._features(variant, ends))
         weights = weights / weights.sum() * self._weights.sum()
         for end, other_end, shares in zip(ends, ends[::-1], self._shares, strict=True):
             if shares is not None:  # each node gets its own weights back, in the order just dealt
@@ -48,14 +50,14 @@ class NullGraphs:
         return _with_weights(variant, weights)
 
     def _features(self, graph: Graph, ends: tuple[Indices, Indices]) -> Floats:
-        """The log degrees at each entry's two ends: in order of size, if the ends have no other."""
+        """The terms of a quadratic in the log degrees at each entry's two ends."""
         first, second = (logs[end] for logs, end in zip(self._log_degrees, ends, strict=True))
-        if not graph.directed and graph.sides is None:
+        if not graph.directed and graph.sides is None:  # only size tells the ends apart
             first, second = np.maximum(first, second), np.minimum(first, second)
-        return np.stack([first, second])
+        return np.stack([first, second, first * first, first * second, second * second])
 
     def _trend(self, features: Floats) -> Floats:
-        logs = (self._powers[:, None] * (features - self._centre)).sum(axis=0)
+        logs = (self._slopes[:, None] * (features - self._centre)).sum(axis=0)
         return np.exp(logs.clip(-_MAX_LOG_TREND, _MAX_LOG_TREND))
 
 
@@ -78,6 +80,26 @@ def _slopes(centred: Floats, values: Floats) -> Floats:
     covariance = np.einsum("ie,je->ij", centred, centred) / values.size
     moments = np.einsum("ie,e->i", centred, values - values.mean()) / values.size
     return np.linalg.solve(covariance + 1e-9 * np.eye(len(centred)), moments)
+
+
+def _node_levels(graph: Graph) -> tuple[Floats, float]:
+    """The log of each node's mean weight, and the spread of those over the edges' ends."""
+    counts = graph.arcs.counts()
+    levels = np.log(np.maximum(graph.arcs.strengths(Team(1)) / np.maximum(counts, 1), _SMALLEST))
+    return levels, float(levels.repeat(counts).std())
+
+
+def _evened(graph: Graph, unevenness: float) -> Floats:
+    """The weights, moved if need be so that the nodes' levels spread by about `unevenness`."""
+    arcs, (levels, spread) = graph.arcs, _node_levels(graph)
+    weights = arcs.explicit_weights()
+    if graph.directed or unevenness >= _CLEARLY_LESS * spread:
+        return weights
+    excess = (1 - unevenness / spread) * (levels[arcs.owners()] + levels[arcs.neighbours])
+    scores = np.log(weights) - excess
+    # Only the order is taken: rescaling the weights themselves would smooth them, and lower Q.
+    _, ranks, counts = np.unique(scores, return_inverse=True, return_counts=True)
+    return np.sort(weights)[counts.cumsum() - 1][ranks]
 
 
 def _normalised_weights(graph: Graph, end: Indices) -> Floats | None:

@@ -14,6 +14,7 @@ Result = TypeVar("Result")
 
 # A run takes some 50 bytes for each entry and node of its graph, so these are about 2 GB at once.
 _CONCURRENT_ITEMS = 40_000_000
+_PARALLEL_ITEMS = 7000  # a smaller run is mostly Python, in which threads only hinder each other
 _HELD_NODES = 2**22  # the results that wait to be used hold a value for about this many nodes
 _MIN_RUNS_PER_WAVE = 4  # for each thread; fewer would leave threads idle at the end of a wave
 
@@ -33,7 +34,9 @@ def independent_runs(
     """
     items = graph.links.neighbours.size + graph.n_nodes + 1
     at_once = max(min(team.size, count, _CONCURRENT_ITEMS // items), 1)
-    runners, finished = _sized(team, at_once), []
+    at_once = at_once if items >= _PARALLEL_ITEMS else 1
+    runners = _sized(team, at_once)
+    finished: list[int] = []
 
     def run(worker: int, number: int) -> Result:
         if worker == 0:  # a caller's function is only ever called on the caller's thread
@@ -60,8 +63,9 @@ def objective_of(
 ) -> NullModel:
     """The null model that the options ask for, or else the one that found `partition`."""
     if isinstance(partition, Partition):
-        # `Partition.null` is "configuration" also where no modularity was optimised, or is known.
-        null = partition.null if null is None and partition.graph is not None else null
+        # A table of labels records no null, so its "configuration" leaves the choice to the graph.
+        is_known = partition.graph is not None or partition.null != "configuration"
+        null = partition.null if null is None and is_known else null
         resolution = partition.resolution if resolution is None else resolution
     return null_model(graph, null, 1.0 if resolution is None else resolution)
 
