@@ -13,12 +13,29 @@ from coterie.graph.entries import Entries
 from coterie.graph.graph import Graph
 from coterie.graph.nodes import attribute_array, node_array, shown
 from coterie.graph.options import Options
+from coterie.runtime.arrays import Indices
 from coterie.runtime.errors import InputError
 
 
 def from_networkx(network: Any, options: Options) -> Graph:
     """Any of NetworkX's four graph classes, or a view of one."""
     options.refuse_columns("a NetworkX graph", has_attributes=True)
+    nodes, sources, targets, attributes = networkx_edges(network)
+    key = options.attribute
+    values = [] if options.binary else [edge.get(key) for edge in attributes]
+
+    described = [each for _, each in network.nodes(data=True)]
+    node_data = {
+        str(name): attribute_array([each.get(name) for each in described])
+        for name in dict.fromkeys(chain.from_iterable(described))
+    }
+    return from_attributes(
+        nodes, sources, targets, values, node_data, network.is_directed(), "bipartite", options
+    )
+
+
+def networkx_edges(network: Any) -> tuple[NDArray[Any], Indices, Indices, Iterator[Any]]:
+    """The nodes, and for each edge, parallel ones too, its ends' positions and its attributes."""
     nodes = node_array(network)
     position = dict(zip(network, range(nodes.size), strict=True))
     adjacency = dict(network.adjacency())  # plain dicts: far quicker than the edge view
@@ -39,17 +56,7 @@ def from_networkx(network: Any, options: Options) -> Graph:
         copies = np.fromiter(map(len, bundles), np.int64, len(bundles))
         sources, targets = sources.repeat(copies), targets.repeat(copies)
         attributes = chain.from_iterable(bundle.values() for bundle in bundles)
-    key = options.attribute
-    values = [] if options.binary else [edge.get(key) for edge in attributes]
-
-    described = [each for _, each in network.nodes(data=True)]
-    node_data = {
-        str(name): attribute_array([each.get(name) for each in described])
-        for name in dict.fromkeys(chain.from_iterable(described))
-    }
-    return from_attributes(
-        nodes, sources, targets, values, node_data, network.is_directed(), "bipartite", options
-    )
+    return nodes, sources, targets, attributes
 
 
 def from_igraph(network: Any, options: Options) -> Graph:

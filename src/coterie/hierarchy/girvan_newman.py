@@ -66,7 +66,7 @@ def girvan_newman(
             else:
                 report("splitting", count + len(bridges), wanted)
 
-    undivided = _spanning_pairs(links, removed, team)
+    undivided = _spanning_pairs(*components_without(links, removed, team))
     splits = np.column_stack([edges.sources[bridges], edges.targets[bridges]])
     return dendrogram_of(graph, np.vstack([undivided, splits[::-1]]), undivided=len(undivided))
 
@@ -113,11 +113,15 @@ def removals(links: Adjacency, team: Team, report: Report = silent) -> Iterator[
                 nominate(part.nodes, size_when_scored)
 
 
-def _spanning_pairs(links: Adjacency, removed: list[int], team: Team) -> Indices:
-    """Pairs of nodes that join up each component of what is left."""
+def components_without(links: Adjacency, removed: list[int], team: Team) -> tuple[Indices, int]:
+    """The components of what is left once these edges of the `EdgeList` are gone."""
     is_left = ~np.isin(edge_numbers(links), removed)
     left = Adjacency.of(offsets_of(is_left)[links.offsets], links.neighbours[is_left])
-    labels, count = components(left, team)
+    return components(left, team)
+
+
+def _spanning_pairs(labels: Indices, count: int) -> Indices:
+    """Pairs of nodes that join up each label's members."""
     members = group_by(labels, count).members
     pairs = np.column_stack([members[:-1], members[1:]])
     return pairs[labels[pairs[:, 0]] == labels[pairs[:, 1]]]

@@ -1,0 +1,1 @@
+"""Coterie behind the interfaces of other libraries."""

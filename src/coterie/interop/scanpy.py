@@ -1,0 +1,122 @@
+"""`scanpy.tl.leiden`, with Coterie's Leiden behind it. Neither scanpy nor AnnData is imported."""
+
+import numbers
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import coterie as ct
+from coterie.runtime.errors import InputError, check_choice
+
+__all__ = ["leiden"]
+
+
+def leiden(
+    adata: Any,
+    resolution: float = 1,
+    *,
+    restrict_to: tuple[str, Sequence[str]] | None = None,
+    random_state: Any = None,
+    rng: Any = None,
+    key_added: str = "leiden",
+    adjacency: Any = None,
+    directed: bool | None = None,
+    use_weights: bool = True,
+    n_iterations: int = 2,
+    neighbors_key: str | None = None,
+    obsp: str | None = None,
+    copy: bool = False,
+    flavor: str = "igraph",
+    threads: int | None = None,
+) -> Any:
+    """Cluster the cells of an `AnnData`, with the arguments and outputs of `scanpy.tl.leiden`.
+
+    It sets `obs[key_added]` to the clusters "0", "1"…, the largest first, and `uns[key_added]` to
+    the parameters and the modularity. With `copy` it does that to a copy, and returns it.
+
+    Args:
+        resolution: Higher values give more clusters.
+        restrict_to: A column of `obs` and some of its values. Only those cells are clustered, as
+            "value,0", "value,1"…; the rest keep their value. The default key becomes "leiden_R".
+        random_state, rng: Either gives the seed, which is 0 by default.
+        adjacency, obsp, neighbors_key: The graph. By default, that of `scanpy.pp.neighbors`.
+        directed: Whether an asymmetric graph keeps its directions.
+        n_iterations: A count, or −1 to go on until nothing improves.
+        flavor: Accepted, so that calls carry over unchanged. It has no effect.
+    """
+    import pandas as pd
+
+    check_choice("flavor", flavor, ("igraph", "leidenalg"))
+    seed = _seed(random_state, rng)
+    matrix = _neighbours(adata, obsp, neighbors_key) if adjacency is None else adjacency
+    if matrix.shape != (adata.n_obs, adata.n_obs):
+        raise InputError(f"adjacency has shape {matrix.shape}, but there are {adata.n_obs:,} cells")
+    weight = "auto" if use_weights else None
+    graph = ct.as_graph(matrix, weight=weight, directed=bool(directed), threads=threads)
+    if restrict_to is not None:
+        names, chosen, prefix = _restriction(adata, *restrict_to)
+        graph = graph.subgraph(np.flatnonzero(chosen))
+        key_added = "leiden_R" if key_added == "leiden" else key_added
+
+    iterations = "stable" if n_iterations < 0 else n_iterations
+    found = ct.leiden(
+        graph, resolution=resolution, iterations=iterations, seed=seed, threads=threads
+    )
+    if restrict_to is None:
+        clusters = pd.Categorical.from_codes(found.labels, list(map(str, found.ids)))
+    else:
+        names[chosen] = np.array([f"{prefix},{label}" for label in found.ids], object)[found.labels]
+        clusters = pd.Categorical(names, sorted(set(names), key=_natural_order))
+
+    adata = adata.copy() if copy else adata
+    adata.obs[key_added] = clusters
+    adata.uns[key_added] = {
+        "params": {"resolution": resolution, "random_state": seed, "n_iterations": n_iterations},
+        "modularity": found.modularity,
+    }
+    return adata if copy else None
+
+
+def _seed(random_state: Any, rng: Any) -> int:
+    if random_state is not None and rng is not None:
+        raise InputError("random_state and rng both give the seed, so pass only one")
+    source = rng if random_state is None else random_state
+    if source is None or isinstance(source, numbers.Integral):
+        return int(source or 0)
+    if isinstance(source, np.random.RandomState):
+        return int(source.randint(2**31 - 1))
+    return int(np.random.default_rng(source).integers(2**31 - 1))
+
+
+def _neighbours(adata: Any, obsp: str | None, neighbors_key: str | None) -> Any:
+    if obsp is not None and neighbors_key is not None:
+        raise InputError("obsp and neighbors_key both name the graph, so pass only one")
+    if neighbors_key is not None:
+        if "connectivities_key" not in adata.uns.get(neighbors_key, ()):
+            raise InputError(f"uns[{neighbors_key!r}] does not come from scanpy.pp.neighbors")
+        obsp = adata.uns[neighbors_key]["connectivities_key"]
+    key = "connectivities" if obsp is None else obsp
+    if key not in adata.obsp:
+        raise InputError(f"obsp has no {key!r}; run scanpy.pp.neighbors first, or name another")
+    return adata.obsp[key]
+
+
+def _restriction(
+    adata: Any, column: str, values: Sequence[str]
+) -> tuple[NDArray[Any], NDArray[np.bool_], str]:
+    """Each cell's value as text, which cells have one of `values`, and their clusters' prefix."""
+    if column not in adata.obs:
+        raise InputError(f"restrict_to names the column {column!r}, which obs does not have")
+    names = np.array(list(map(str, adata.obs[column])), object)
+    wanted = [values] if isinstance(values, str) else list(map(str, values))
+    if missing := set(wanted).difference(names):
+        raise InputError(f"no cell has the value {min(missing)!r} in obs[{column!r}]")
+    return names, np.isin(names, wanted), "-".join(wanted)
+
+
+def _natural_order(name: str) -> list[str | int]:
+    """The key that puts "B,2" before "B,10"."""
+    return [int(run) if i % 2 else run for i, run in enumerate(re.split(r"([0-9]+)", name))]

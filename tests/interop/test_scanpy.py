@@ -1,0 +1,95 @@
+import anndata
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+
+import coterie as ct
+
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:(anndata|h5py)")
+
+
+@pytest.fixture
+def cells():
+    """Twelve cliques of ten cells; the first eleven are of kind "B"."""
+    names = pd.Index([f"cell{i}" for i in range(120)], dtype=object)
+    kinds = pd.Categorical(["B"] * 110 + ["A"] * 10, pd.Index(["A", "B"], dtype=object))
+    data = anndata.AnnData(obs=pd.DataFrame({"kind": kinds}, index=names))
+    cliques = np.kron(np.eye(12), 1 - np.eye(10)).astype(np.float32)
+    data.obsp["connectivities"] = sparse.csr_matrix(cliques)
+    data.obsp["halves"] = sparse.csr_matrix(np.kron(np.eye(2), np.triu(np.ones((60, 60)), 1)))
+    data.uns["other"] = {"connectivities_key": "halves"}
+    return data
+
+
+def test_the_outputs_are_scanpys_and_can_be_saved(cells, tmp_path):
+    assert ct.scanpy.leiden(cells, 0.5, random_state=3) is None
+    cells.write_h5ad(tmp_path / "cells.h5ad")
+    saved = anndata.read_h5ad(tmp_path / "cells.h5ad")
+    assert saved.obs["leiden"].tolist() == [str(i // 10) for i in range(120)]
+    assert saved.obs["leiden"].cat.categories.tolist() == list(map(str, range(12)))
+    assert saved.uns["leiden"] == {
+        "params": {"resolution": 0.5, "random_state": 3, "n_iterations": 2},
+        "modularity": pytest.approx(11 / 12),
+    }
+
+
+def test_copy_leaves_the_original_alone(cells):
+    copy = ct.scanpy.leiden(cells, key_added="groups", copy=True, n_iterations=-1)
+    assert copy.obs["groups"].nunique() == 12
+    assert "groups" not in cells.obs
+    assert "groups" not in cells.uns
+
+
+@pytest.mark.parametrize("directed", [None, True])
+def test_each_way_to_name_the_graph(cells, directed):
+    for choice in (
+        {"obsp": "halves"},
+        {"neighbors_key": "other"},
+        {"adjacency": cells.obsp["halves"]},
+    ):
+        ct.scanpy.leiden(cells, 0.2, directed=directed, **choice)
+        assert cells.obs["leiden"].tolist() == ["0"] * 60 + ["1"] * 60
+
+
+def test_weights_may_be_ignored(cells):
+    bridged = cells.obsp["connectivities"].tolil()
+    bridged[0, 10] = bridged[10, 0] = 200
+    for use_weights in (True, False):
+        ct.scanpy.leiden(cells, adjacency=bridged, use_weights=use_weights)
+        assert (cells.obs["leiden"].iloc[0] == cells.obs["leiden"].iloc[10]) == use_weights
+
+
+def test_restrict_to_clusters_only_some_cells(cells):
+    ct.scanpy.leiden(cells, restrict_to=("kind", ["B"]))
+    found = cells.obs["leiden_R"]
+    assert found.tolist() == [f"B,{i // 10}" for i in range(110)] + ["A"] * 10
+    assert found.cat.categories.tolist() == ["A", *(f"B,{i}" for i in range(11))]
+
+
+def test_each_kind_of_seed_repeats(cells):
+    ring = sparse.csr_array(np.roll(np.eye(120), 1, axis=1))
+
+    def labels(**seed):
+        return ct.scanpy.leiden(cells, adjacency=ring, copy=True, **seed).obs["leiden"].tolist()
+
+    assert labels() == labels(random_state=0) == labels(rng=0) != labels(rng=1)
+    assert labels(rng=np.random.default_rng(5)) == labels(rng=np.random.default_rng(5))
+    assert labels(random_state=np.random.RandomState(5)) != labels()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"obsp": "absent"}, "run scanpy.pp.neighbors first"),
+        ({"neighbors_key": "absent"}, "does not come from"),
+        ({"obsp": "halves", "neighbors_key": "other"}, "only one"),
+        ({"rng": 1, "random_state": 1}, "only one"),
+        ({"adjacency": np.eye(3)}, "there are 120 cells"),
+        ({"restrict_to": ("sort", ["B"])}, "obs does not have"),
+        ({"restrict_to": ("kind", ["C"])}, "no cell has the value 'C'"),
+    ],
+)
+def test_bad_options(cells, options, message):
+    with pytest.raises(ct.InputError, match=message):
+        ct.scanpy.leiden(cells, **options)
