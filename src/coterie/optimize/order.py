@@ -36,6 +36,21 @@ def visiting_order(links: Adjacency, seed: int) -> Indices:
     return group_by(ranks, n_classes * n_lots).members
 
 
+def random_order(links: Adjacency, seed: int) -> Indices:
+    """The nodes shuffled. One search does worse by this order, but several differ far more."""
+    order = np.empty(links.n_nodes, np.uint32)
+    _shuffle(seed, order)
+    return order
+
+
+@kernel
+def _shuffle(seed: int, order: Indices) -> None:
+    for node in range(order.size):
+        place = random_below(seed, node, node + 1)
+        order[node] = order[place]
+        order[place] = node
+
+
 @kernel
 def _rank(
     offsets: Offsets, seed: int, n_lots: int, lot_stride: int, class_stride: int, ranks: Indices

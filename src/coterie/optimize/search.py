@@ -1,10 +1,12 @@
 """The multilevel search behind Leiden and Louvain, on arrays."""
 
 import itertools
+from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from coterie.graph.adjacency import Adjacency
 from coterie.graph.groups import renumber
 from coterie.graph.tally import Tallies
 from coterie.measures.modularity import cut_weight
@@ -57,9 +59,10 @@ class Search:
         seed: int,
         team: Team,
         report: Report = silent,
+        ordering: Callable[[Adjacency, int], Indices] = visiting_order,
     ) -> None:
         self._base, self._total_weight, self._refines = base, total_weight, refines
-        self._team, self._report = team, report
+        self._team, self._report, self._ordering = team, report, ordering
         self._seeds = (child_seed(seed, turn) for turn in itertools.count())
         self._tallies = Tallies(base.links.n_nodes)
         self._min_gain = _MIN_SWEEP_GAIN * total_weight
@@ -86,7 +89,7 @@ class Search:
         lowest = np.inf
         while True:
             labels, _ = self._cycle(self._base, best.copy(), fresh=fresh)
-            cost = cut_weight(self._base.links, labels, self._team) + _expected(self._base, labels)
+            cost = cost_of(self._base, labels, self._team)
             if not cost < lowest - 1e-12 * self._total_weight:
                 return best
             best, lowest, fresh = labels, cost, False
@@ -101,7 +104,7 @@ class Search:
         """
         trail: list[_Step] = []
         while True:
-            order = visiting_order(level.links, next(self._seeds))
+            order = self._ordering(level.links, next(self._seeds))
             if not settled:
                 self._move(level, labels, order, fresh)
             labels, count = renumber(labels)
@@ -167,6 +170,11 @@ class Search:
         """Whether keeping `level` could make the coarse levels hold more entries than the base."""
         kept = sum(_entries(step.level) for step in trail[1:]) + _entries(level)
         return bool(trail) and kept + _entries(level) > max(_entries(self._base), _FREE_ENTRIES)
+
+
+def cost_of(level: Level, labels: Indices, team: Team) -> float:
+    """The weight cut plus the weight expected inside: −m·Q up to a constant, at any level."""
+    return cut_weight(level.links, labels, team) + _expected(level, labels)
 
 
 def _singletons(n: int) -> Indices:
