@@ -1,0 +1,161 @@
+"""The evolution behind `memetic`, on arrays.
+
+A pool of partitions soon agrees on one, and then learns no more. So each round breeds a champion
+from a new pool, and then breeds the latest champions with the best partition so far. Breeding
+happens on the pool's core, which is far smaller than the graph and shrinks as the members agree.
+"""
+
+import itertools
+from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from coterie.optimize.cores import core_of
+from coterie.optimize.level import Level
+from coterie.optimize.order import is_batched, random_order
+from coterie.optimize.search import Search, cost_of
+from coterie.runtime.arrays import Indices
+from coterie.runtime.deadline import Deadline
+from coterie.runtime.seeds import child_seed
+from coterie.runtime.threads import Team
+
+_POOL = 8
+_CONTRACTIONS = 3  # how often a pool moves to its core
+_GENERATIONS = 2  # on each core
+_POLISHES = 2  # iterations on the whole graph, for a pool's best member
+_SHARED_ENTRIES = 2**14  # on a smaller level, threads would mostly wait for the interpreter
+_TIE = 1e-13  # in units of Q
+
+
+class _Member(NamedTuple):
+    cost: float
+    labels: Indices
+
+
+class _OutOfTimeError(Exception):
+    pass
+
+
+class Evolution:
+    """The memetic search on one graph whose edges weigh `total_weight`.
+
+    Once the `deadline` has passed, every step hands back what it was given, so the rounds unwind
+    at once and keep what they had gained. `tell` hears often how many rounds are done.
+    """
+
+    def __init__(
+        self,
+        base: Level,
+        total_weight: float,
+        seed: int,
+        team: Team,
+        deadline: Deadline,
+        tell: Callable[[int], None] = lambda done: None,
+    ) -> None:
+        self._base, self._total_weight = base, total_weight
+        self._team, self._deadline, self._tell = team, deadline, tell
+        self._done = 0
+        self._seeds = (child_seed(seed, "evolution", turn) for turn in itertools.count())
+
+    def run(self, start: Indices, rounds: int | None) -> Indices:
+        """Labels no worse than `start`, after `rounds` more rounds or at the deadline."""
+        if not self._base.links.neighbours.size:
+            return start
+        best = _scored(self._base, start, self._team)
+        champions: deque[_Member] = deque(maxlen=_POOL - 1)
+        for _ in itertools.count() if rounds is None else range(rounds):
+            if self._deadline.passed:
+                break
+            # The first pools are small, so that a short time limit still sees whole rounds.
+            champions.append(self._champion(self._newcomers(min(2 * self._done + 2, _POOL))))
+            best = self._champion([best, *champions])
+            self._done += 1
+        return best.labels
+
+    def _newcomers(self, count: int) -> list[_Member]:
+        base = self._base
+
+        def newcomer(_: int, seed: int, team: Team) -> _Member:
+            return _scored(base, self._search(base, None, seed, team), team)
+
+        return self._each(base, newcomer, count)
+
+    def _champion(self, pool: list[_Member]) -> _Member:
+        """The best that `pool` breeds, which is no worse than any member."""
+        level, places = self._base, np.arange(self._base.links.n_nodes, dtype=np.uint32)
+        for _ in range(_CONTRACTIONS):
+            if self._deadline.passed or self._all_tie(pool):
+                break
+            core = core_of(level, [member.labels for member in pool], self._team)
+            level, places = core.level, core.parts.take(places)
+            pool = [_Member(cost, core.project(labels)) for cost, labels in pool]
+            for _ in range(_GENERATIONS):
+                pool = self._generation(level, pool)
+        cost, labels = self._fittest(*pool)
+        bred = _Member(cost, labels.take(places))
+        polished = self._search(self._base, bred.labels, next(self._seeds), self._team, _POLISHES)
+        return self._fittest(bred, _scored(self._base, polished, self._team))
+
+    def _generation(self, level: Level, pool: list[_Member]) -> list[_Member]:
+        """Each member, or else its better child. A child replaces no other, which keeps variety."""
+        pool = sorted(pool, key=lambda _: next(self._seeds))
+
+        def successor(index: int, seed: int, team: Team) -> _Member:
+            member, mate = pool[index], pool[index - 1]
+            if self._deadline.passed:
+                return member
+            return self._fittest(member, self._child(level, member, mate, seed, team))
+
+        return self._each(level, successor, len(pool))
+
+    def _child(self, level: Level, one: _Member, other: _Member, seed: int, team: Team) -> _Member:
+        """Search the parents' core, afresh or from the better one, and polish that on `level`."""
+        core = core_of(level, [one.labels, other.labels], team)
+        start = core.project(self._fittest(one, other).labels) if seed % 2 else None
+        labels = self._search(core.level, start, seed, team).take(core.parts)
+        return _scored(level, self._search(level, labels, child_seed(seed), team), team)
+
+    def _search(
+        self, level: Level, start: Indices | None, seed: int, team: Team, iterations: int = 1
+    ) -> Indices:
+        """Leiden in a random order, from `start` or singletons, unless time runs out."""
+
+        def watch_clock(*_: object) -> None:
+            if self._deadline.passed:
+                raise _OutOfTimeError
+
+        weight = self._total_weight
+        search = Search(
+            level, weight, seed=seed, team=team, report=watch_clock, ordering=random_order
+        )
+        try:
+            watch_clock()
+            return search.run(start, iterations)
+        except _OutOfTimeError:
+            return np.arange(level.links.n_nodes, dtype=np.uint32) if start is None else start
+
+    def _each(
+        self, level: Level, make: Callable[[int, int, Team], _Member], count: int
+    ) -> list[_Member]:
+        """`make(index, seed, team)` `count` times: side by side, or on a large level in turn with
+        all the threads, which holds one search's memory at a time."""
+        self._tell(self._done)
+        team, jobs = self._team, [(index, next(self._seeds)) for index in range(count)]
+        if is_batched(level.links) or level.links.neighbours.size < _SHARED_ENTRIES:
+            return [make(*job, team) for job in jobs]
+        return team.map(lambda _, job: make(*job, team.solo()), jobs)
+
+    def _fittest(self, *members: _Member) -> _Member:
+        """The member of least cost. Of two that only rounding tells apart, the first."""
+        enough = min(member.cost for member in members) + _TIE * self._total_weight
+        return next(member for member in members if member.cost <= enough)
+
+    def _all_tie(self, pool: list[_Member]) -> bool:
+        costs = [member.cost for member in pool]
+        return max(costs) - min(costs) <= _TIE * self._total_weight
+
+
+def _scored(level: Level, labels: Indices, team: Team) -> _Member:
+    return _Member(cost_of(level, labels, team), labels)

@@ -1,0 +1,83 @@
+"""The memetic search for the highest modularity."""
+
+from coterie.graph.convert import GraphLike, as_graph
+from coterie.measures.nulls import null_model
+from coterie.optimize.constraints import connected, constraints_of
+from coterie.optimize.evolution import Evolution
+from coterie.optimize.level import first_level
+from coterie.optimize.maximise import find_labels
+from coterie.results.coerce import PartitionLike
+from coterie.results.partition import Partition, scored_partition
+from coterie.runtime.deadline import Deadline
+from coterie.runtime.errors import check_count
+from coterie.runtime.progress import Progress, reporting
+from coterie.runtime.seeds import check_seed
+from coterie.runtime.threads import Team
+
+DEFAULT_ROUNDS = 10
+
+
+def memetic(
+    graph: GraphLike,
+    *,
+    resolution: float | None = None,
+    null: str | None = None,
+    rounds: int | None = None,
+    time_limit: float | None = None,
+    initial: PartitionLike | None = None,
+    max_size: int | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress = False,
+) -> Partition:
+    """Spend more time than `leiden` to find connected communities of higher modularity.
+
+    It maximises Q = (1/2m) Σᵢⱼ (Aᵢⱼ − γPᵢⱼ) δ(cᵢ, cⱼ) by keeping a pool of partitions, contracting
+    the groups that they agree on, and searching the smaller graph again. It starts from `leiden`'s
+    answer under the same options, which is always completed, and Q never falls from there.
+
+    Args:
+        graph: A `Graph`, or anything that `as_graph` accepts.
+        resolution: γ, 1 by default. Higher values give smaller communities.
+        null: P, as for `leiden`.
+        rounds: How long to search. A round takes about as long as 20 calls of `leiden` on a large
+            graph. The default is 10, or under a `time_limit` as many as fit.
+        time_limit: Seconds after which to return the best partition so far.
+        initial: A partition to start from, in place of singletons.
+        max_size: The most nodes that a community may hold.
+        seed: Each seed gives one answer at any number of threads, unless time runs out.
+        threads: By default, as many as the cores that the process may use.
+        progress: `True` for a bar, or a function of (stage, done, total).
+
+    >>> import coterie as ct, networkx as nx
+    >>> found = ct.memetic(nx.les_miserables_graph(), rounds=3)
+    >>> len(found), round(found.modularity, 4)
+    (6, 0.5667)
+
+    Biedermann, Henzinger, Schulz and Schuster (2018), "Memetic graph clustering"; Guo, Singh and
+    Bassler (2019), "Reduced network extremal ensemble learning (RenEEL) scheme for community
+    detection in complex networks".
+    """
+    deadline, team, seed = Deadline(time_limit), Team(threads), check_seed(seed)
+    if rounds is not None:
+        rounds = check_count("rounds", rounds)
+    elif time_limit is None:
+        rounds = DEFAULT_ROUNDS
+    graph = as_graph(graph, threads=threads)
+    model = null_model(graph, null, 1.0 if resolution is None else resolution)
+    limits = constraints_of(graph, initial, None, max_size)
+
+    with reporting(progress) as report:
+        labels = find_labels(graph, model, seed, team, limits=limits, report=report)
+
+        def tell(done: int) -> None:
+            stage = f"Round {done + 1:,}"
+            if time_limit is None or rounds:
+                report(stage, done, rounds)
+            else:
+                report(stage, time_limit - deadline.remaining, time_limit)
+
+        base = first_level(graph.links, model, limits.max_size)
+        evolution = Evolution(base, graph.total_weight, seed, team, deadline, tell)
+        labels = evolution.run(labels, rounds)
+    return scored_partition(graph, connected(graph, labels, None, team), team, null=model)
