@@ -1,0 +1,135 @@
+"""The partition of highest modularity, with a proof."""
+
+import dataclasses
+from typing import NamedTuple
+
+import numpy as np
+
+from coterie.graph.convert import GraphLike, as_graph
+from coterie.graph.graph import Graph
+from coterie.graph.groups import renumber
+from coterie.graph.nodes import shown
+from coterie.measures.modularity import cut_weight, quality
+from coterie.measures.nulls import null_model
+from coterie.optimize.constraints import connected
+from coterie.optimize.evolution import Evolution
+from coterie.optimize.level import first_level
+from coterie.optimize.proof.branching import prove
+from coterie.optimize.proof.problems import Problems
+from coterie.optimize.proof.reductions import Reduced, reduce
+from coterie.optimize.search import Search
+from coterie.results.partition import Partition, scored_partition
+from coterie.runtime.arrays import Indices
+from coterie.runtime.deadline import Deadline
+from coterie.runtime.errors import InputError
+from coterie.runtime.progress import Progress, Report, reporting
+from coterie.runtime.seeds import check_seed
+from coterie.runtime.threads import Team
+
+MAX_NODES = 1000  # in a reduced component; its program has a variable for each pair
+
+_NODES_A_ROUND = 30  # a larger component earns more rounds of the search for a first answer
+
+
+class _Answer(NamedTuple):
+    labels: Indices
+    gap: float  # the most weight by which another partition can be better: 0 once proved
+
+
+def exact_modularity(
+    graph: GraphLike,
+    *,
+    resolution: float | None = None,
+    null: str | None = None,
+    time_limit: float | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress = False,
+) -> Partition:
+    """The partition of highest Q = (1/2m) Σᵢⱼ (Aᵢⱼ − γPᵢⱼ) δ(cᵢ, cⱼ), with a proof.
+
+    The problem is NP-hard. Expect a proof in seconds for components of a few hundred nodes that
+    have clear communities, and of about 50 that have none. One that still has over 1,000 nodes
+    after safe reductions is refused. `optimal` means that no partition has a Q higher by 10⁻⁹.
+
+    Args:
+        graph: A `Graph`, or anything that `as_graph` accepts.
+        resolution: γ, 1 by default. Higher values give smaller communities.
+        null: P, as for `leiden`.
+        time_limit: Seconds after which to return the best partition so far, with `optimal` false.
+            No partition has a `quality` above its `bound`. The first one is always completed.
+        seed: Picks among partitions of equal Q.
+        threads: For the first answer, which comes from `memetic`. The proof uses one.
+        progress: `True` for a bar, or a function of (stage, done, total).
+
+    >>> import coterie as ct, networkx as nx
+    >>> found = ct.exact_modularity(ct.as_graph(nx.karate_club_graph(), weight=None))
+    >>> len(found), round(found.modularity, 6), round(found.bound, 6), found.optimal
+    (4, 0.41979, 0.41979, True)
+
+    Grötschel and Wakabayashi (1989), "A cutting plane algorithm for a clustering problem".
+    """
+    deadline, team, seed = Deadline(time_limit), Team(threads), check_seed(seed)
+    graph = as_graph(graph, threads=threads)
+    model = null_model(graph, null, 1.0 if resolution is None else resolution)
+    with reporting(progress) as report:
+        reduced = reduce(first_level(graph.links, model), MAX_NODES, team)
+        _refuse_if_large(graph, reduced)
+        start = _first_answer(reduced, graph.total_weight, seed, team, deadline, report)
+        labels, gap = _best_answer(reduced, start, graph.total_weight, seed, deadline, report)
+
+    labels = labels.take(reduced.parts)
+    found = scored_partition(graph, connected(graph, labels, None, team), team, null=model)
+    if not gap:
+        return dataclasses.replace(found, bound=found.quality, optimal=True)
+    reached = quality(graph, model, labels, cut_weight(graph.links, labels, team))
+    return dataclasses.replace(found, bound=max(reached + gap / graph.total_weight, found.quality))
+
+
+def _refuse_if_large(graph: Graph, reduced: Reduced) -> None:
+    if reduced.largest > MAX_NODES:
+        piece = np.bincount(reduced.pieces).argmax()
+        node = graph.nodes[(reduced.pieces[reduced.parts] == piece).argmax()]
+        raise InputError(
+            f"exact_modularity attempts components of up to {MAX_NODES:,} nodes, but that of "
+            f"{shown(node)} has {reduced.largest:,} even after reductions; "
+            "use memetic (--method memetic), which gives no proof"
+        )
+
+
+def _first_answer(
+    reduced: Reduced, total_weight: float, seed: int, team: Team, deadline: Deadline, report: Report
+) -> Indices:
+    if reduced.largest <= 1:
+        return reduced.pieces
+    rounds = reduced.largest // _NODES_A_ROUND
+    start = Search(reduced.level, total_weight, seed=seed, team=team).run()
+
+    def tell(done: int) -> None:
+        report("Searching", done, rounds)
+
+    return Evolution(reduced.level, total_weight, seed, team, deadline, tell).run(start, rounds)
+
+
+def _best_answer(
+    reduced: Reduced,
+    start: Indices,
+    total_weight: float,
+    seed: int,
+    deadline: Deadline,
+    report: Report,
+) -> _Answer:
+    """Solve the pieces, the smallest first. Those that time does not reach keep a plain bound."""
+    problems = Problems(reduced, start)
+    labels, gaps = problems.start.copy(), problems.plain_gaps()
+
+    def tell(gap: float) -> None:
+        report(f"Proving: within {gap / total_weight:.1e}", 0, None)
+
+    for piece in problems.by_size(np.flatnonzero(gaps)):
+        if deadline.passed:
+            break
+        nodes, problem = problems.problem(piece)
+        best, gaps[piece] = prove(problem, renumber(labels[nodes])[0], seed, deadline, tell)
+        labels[nodes] = nodes[best]
+    return _Answer(labels, float(gaps.sum()))

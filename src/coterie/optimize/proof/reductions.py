@@ -1,0 +1,122 @@
+"""Reductions that keep an optimum: split the graph into pieces, and merge what must be together."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from coterie.graph.adjacency import row, weight_at
+from coterie.graph.groups import renumber, sum_by_label
+from coterie.graph.tally import Tallies
+from coterie.optimize.level import Level, attraction, coarsen, expected
+from coterie.runtime.arrays import Floats, Indices
+from coterie.runtime.kernels import inlined, kernel, uint32
+from coterie.runtime.threads import Team
+
+_MARGIN = 1e-11  # a rule must hold by this share of the weights in it, which rounding cannot fake
+_MAX_PASSES = 30
+_HOPELESS_SHARE = 0.8  # a piece that is too large, and keeps this share in a pass, will stay so
+
+
+class Reduced(NamedTuple):
+    level: Level
+    parts: Indices  # each original node's node in `level`
+    pieces: Indices  # for each node of `level`; some optimum has no community in two pieces
+
+    @property
+    def largest(self) -> int:
+        """The most nodes in a piece."""
+        return int(np.bincount(self.pieces).max(initial=0))
+
+
+def reduce(level: Level, max_nodes: int, team: Team) -> Reduced:
+    """Merge and split until little changes, or a piece is plainly going to exceed `max_nodes`."""
+    reduced = Reduced(level, np.arange(level.links.n_nodes, dtype=np.uint32), _pieces(level, team))
+    for _ in range(_MAX_PASSES):
+        level, parts, pieces = reduced
+        groups, count = _inseparable(level, pieces, team)
+        if count == groups.size:
+            break
+        before, level = reduced.largest, coarsen(level, groups, count, team, Tallies(count))
+        reduced = Reduced(level, groups.take(parts), _pieces(level, team))
+        if reduced.largest > max(2 * max_nodes, _HOPELESS_SHARE * before):
+            break
+    return reduced
+
+
+def _pieces(level: Level, team: Team) -> Indices:
+    """The components under links of positive worth. Parting two of them can only gain."""
+    parents = np.arange(level.links.n_nodes, dtype=np.uint32)
+    team.solo().run(_join_attracted, parents.size, level.links.offsets, level, parents)
+    return _trees(parents)[0]
+
+
+def _inseparable(level: Level, pieces: Indices, team: Team) -> tuple[Indices, int]:
+    """Groups of nodes that every optimum of their piece keeps together, and how many there are."""
+    parents = np.arange(level.links.n_nodes, dtype=np.uint32)
+    volumes = sum_by_label(level.masses, pieces, pieces.size)
+    work = level.links.offsets
+    team.solo().run(_join_inseparable, parents.size, work, level, pieces, volumes, parents)
+    return _trees(parents)
+
+
+@kernel
+def _join_attracted(first: int, last: int, level: Level, parents: Indices) -> None:
+    links = level.links
+    for node in range(first, last):
+        rates = attraction(level, node)
+        for entry in row(links, node):
+            if weight_at(links, entry) > expected(rates, level.masses, links.neighbours[entry]):
+                _join(parents, uint32(node), links.neighbours[entry])
+
+
+@kernel
+def _join_inseparable(
+    first: int, last: int, level: Level, pieces: Indices, volumes: Floats, parents: Indices
+) -> None:
+    """Join a pair that is worth more than could be lost by either way of bringing it together.
+
+    Moving one node to the other's community risks the sizes of all its other pairs' worths, which
+    is what joins a leaf to its neighbour. Merging their communities risks at most all the weight
+    expected in the piece, which settles a small component of a large graph.
+    """
+    links = level.links
+    for node in range(first, last):
+        piece, rates = pieces[node], attraction(level, node)
+        to_piece = expected(rates, volumes, piece)
+        at_stake = to_piece - expected(rates, level.masses, node) + _MARGIN * to_piece
+        for entry in row(links, node):
+            if pieces[links.neighbours[entry]] == piece:
+                chance = expected(rates, level.masses, links.neighbours[entry])
+                weight = weight_at(links, entry)
+                at_stake += abs(weight - chance) - chance + _MARGIN * weight
+        in_piece = volumes[piece, 0] * level.scale * volumes[piece, -1] * (1 + _MARGIN)
+        for entry in row(links, node):
+            other = links.neighbours[entry]
+            worth = weight_at(links, entry) - expected(rates, level.masses, other)
+            if pieces[other] == piece and (worth > at_stake - worth or worth > in_piece):
+                _join(parents, uint32(node), other)
+
+
+def _trees(parents: Indices) -> tuple[Indices, int]:
+    _point_at_roots(parents)
+    return renumber(parents)
+
+
+@kernel
+def _point_at_roots(parents: Indices) -> None:
+    for node in range(parents.size):
+        parents[node] = parents[parents[node]]  # a parent comes before its child
+
+
+@inlined
+def _join(parents: Indices, one: int, other: int) -> None:
+    one, other = _root(parents, one), _root(parents, other)
+    parents[max(one, other)] = min(one, other)
+
+
+@inlined
+def _root(parents: Indices, node: int) -> int:
+    while parents[node] != node:
+        parents[node] = parents[parents[node]]
+        node = parents[node]
+    return node

@@ -1,0 +1,68 @@
+"""Each step of a proof, against every partition of a small graph."""
+
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+
+import coterie as ct
+from coterie.measures.nulls import null_model
+from coterie.optimize.level import first_level
+from coterie.optimize.proof.inequalities import broken_stars, broken_triangles
+from coterie.optimize.proof.problems import Pairs, Problems
+from coterie.optimize.proof.reductions import reduce
+from coterie.runtime.threads import Team
+from tests.optimize.truth import all_labellings, best_score, worths
+from tests.support import networks
+
+
+def reduced_of(network, resolution):
+    graph = ct.as_graph(network)
+    return reduce(first_level(graph.links, null_model(graph, None, resolution)), 1000, Team(1))
+
+
+def all_points(pairs):
+    """A column of x for each partition."""
+    labellings = all_labellings(pairs.n_nodes).T
+    return labellings[pairs.ends[0]] == labellings[pairs.ends[1]]
+
+
+@given(
+    networks(3, 8, weighted=True, loops=True) | networks(3, 8, directed=True) | networks(3, 8),
+    st.sampled_from([0.1, 0.5, 1, 2, 4]),
+)
+def test_reductions_keep_an_optimum(network, resolution):
+    assume(network.number_of_edges())
+    _, parts, pieces = reduced_of(network, resolution)
+    matrix, merging = worths(network, resolution=resolution), np.eye(pieces.size)[parts]
+    merged = np.where(np.equal.outer(pieces, pieces), merging.T @ matrix @ merging, -1e3)
+    assert best_score(merged) == pytest.approx(best_score(matrix), abs=1e-12)
+
+
+def test_a_leaf_joins_its_neighbour_unless_a_loop_or_the_resolution_may_part_them():
+    network = nx.lollipop_graph(5, 1)
+    assert reduced_of(network, 1).parts.tolist() == [0, 1, 2, 3, 4, 4]
+    assert reduced_of(network, 5).parts.tolist() == [0, 1, 2, 3, 4, 5]
+    network.add_edge(5, 5)
+    assert reduced_of(network, 1).parts.tolist() == [0, 1, 2, 3, 4, 5]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_found_rows_cut_off_the_point_and_no_partition(seed):
+    pairs = Pairs(8)
+    x = np.random.default_rng(seed).choice([0, 0.1, 0.5, 0.9], pairs.ends[0].size)
+    square = pairs.square(x)
+    for matrix, limits in (broken_triangles(square, pairs), broken_stars(square, pairs, seed)):
+        assert limits.size
+        assert (matrix @ x > limits).all()
+        assert ((matrix @ all_points(pairs)).max(axis=1) == limits).all()
+
+
+@pytest.mark.parametrize("resolution", [1, 0.75, 1.1])
+@pytest.mark.parametrize("network", [nx.cycle_graph(7), nx.wheel_graph(8), nx.ladder_graph(4)])
+def test_under_whole_weights_no_two_values_are_within_a_step(network, resolution):
+    reduced = reduced_of(network, resolution)
+    _, problem = Problems(reduced, reduced.pieces).problem(0)
+    rises = np.diff(np.sort(problem.worths @ all_points(problem.pairs)))
+    assert 1e-5 < problem.step < rises[rises > 1e-12].min()
