@@ -26,6 +26,8 @@ class Method(NamedTuple):
 METHODS = {
     "leiden": Method("Leiden", "leiden"),
     "louvain": Method("Louvain", "louvain"),
+    "memetic": Method("The memetic search", "memetic"),
+    "exact": Method("The exact method", "exact_modularity"),
     "leading-eigenvector": Method("The leading-eigenvector method", "leading_eigenvector"),
     "spectral": Method("Spectral clustering", "spectral_clustering"),
     "greedy": Method("Greedy merging", "greedy_modularity", "tree"),
@@ -91,6 +93,13 @@ class Tuning:
         option(
             _PANEL, "A count, or 'stable' to go on while it helps.", parser=_iterations, metavar="N"
         ),
+    ] = None
+    rounds: Annotated[
+        int | None, option(_PANEL, "How long memetic searches; 10 by default.", min=1, metavar="N")
+    ] = None
+    time_limit: Annotated[
+        float | None,
+        option(_PANEL, "Seconds after which memetic or exact stops.", parser=number, metavar="S"),
     ] = None
     max_size: Annotated[
         int | None, option(_PANEL, "The most nodes in a community.", min=1, metavar="N")

@@ -87,6 +87,11 @@ def partition_lines(method: str, graph: Any, found: Any) -> Iterator[Any]:
     if (found.null, found.resolution) != ("configuration", 1):
         objective = f"the {found.null} null at resolution {found.resolution:g}"
         remarks.append(f"quality {found.quality:.4f} under {objective}")
+    if found.optimal:
+        remarks.append("proved: no partition scores higher")
+    elif found.bound is not None:
+        ceiling = math.ceil(found.bound * 1e4) / 1e4
+        remarks.append(f"not proved in the time allowed; no partition scores above {ceiling:.4f}")
     if lone := int((graph.degrees == 0).sum()):
         remarks.append(f"{counted(lone, 'node has', 'nodes have')} no edges")
     yield from asides(remarks)
