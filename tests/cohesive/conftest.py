@@ -1,12 +1,6 @@
 import pytest
 
-from coterie.cohesive import club_hunt, hunt
-
-
-@pytest.fixture(autouse=True)
-def threads_at_once(monkeypatch):
-    """Let the shortest searches use threads too."""
-    monkeypatch.setattr(hunt, "_ALONE_SECONDS", -1)
+from coterie.cohesive import club_hunt
 
 
 @pytest.fixture

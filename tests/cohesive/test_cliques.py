@@ -46,4 +46,4 @@ def test_a_star_is_one_clique():
 
 def test_a_region_past_the_limit_is_refused():
     with pytest.raises(ct.InputError, match="limit is 32,768"):
-        next(ct.k_cliques([(0, leaf) for leaf in range(1, 33_000)], 2))
+        ct.k_cliques([(0, leaf) for leaf in range(1, 33_000)], 2)

@@ -59,7 +59,7 @@ def test_finds_a_planted_group():
     network.add_edges_from((100 * u, 100 * v) for u, v in planted.edges)
     found = ct.dense_group(network, size=25)
     assert found.nodes == set(range(0, 2500, 100))
-    assert found.bound >= found.contrast
+    assert found.bound >= found.contrast == pytest.approx(ct.densities(network, found).contrast)
 
 
 def test_grows_outward_from_the_given_nodes():

@@ -1,5 +1,6 @@
 """What all the exact searches and streams promise."""
 
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import count
@@ -8,7 +9,10 @@ import networkx as nx
 import pytest
 
 import coterie as ct
+from coterie.cohesive.hunt import Find, Hunt
 from coterie.runtime.deadline import Deadline
+from coterie.runtime.progress import silent
+from coterie.runtime.threads import Team
 from tests.support import edges
 
 ILP = partial(ct.max_k_plex, method="ilp")
@@ -114,7 +118,32 @@ def test_a_stream_reports_rising_progress(stream):
     assert 0.9 < shares[-1] <= 1
 
 
+def test_the_earliest_seed_wins_though_a_later_one_finds_first():
+    later_has_found = threading.Event()
+
+    def search(worker, first, last):
+        for seed in range(first, last):
+            yield seed
+            if seed == 3:
+                assert later_has_found.wait(60)
+            if seed in (3, 40):
+                later_has_found.set()
+                yield Find(seed, None)
+
+    assert Hunt(Team(2), Deadline(None), silent, 100).sweep(search, 0, 100).seed == 3
+
+
 def test_concurrent_calls_give_one_answer():
     graph = ct.as_graph(nx.gnp_random_graph(100, 0.4, seed=1))
     with ThreadPoolExecutor(4) as pool:
         assert len(set(pool.map(lambda _: ct.max_k_plex(graph, 2), range(4)))) == 1
+
+
+def test_a_neighbourhood_past_the_limit_is_refused_unless_no_proof_is_required():
+    rim = 33_000
+    wheel = ct.as_graph([(node, other) for node in range(rim) for other in (-1, (node + 1) % rim)])
+    with pytest.raises(ct.InputError, match=r"33,001 nodes .* limit is 32,768.* set time_limit"):
+        ct.max_k_plex(wheel, 4)
+    with pytest.warns(ct.CoterieWarning, match="not proved the best"):
+        found = ct.max_k_plex(wheel, 4, time_limit=1000)
+    assert (found.size, found.bound, found.optimal) == (6, 7, False)

@@ -58,7 +58,7 @@ def test_search_and_integer_program_agree(n, density, k, unguided):
         (nx.karate_club_graph(), {2: 6, 3: 6, 5: 9, 7: 10}),
         (truth.johnson(8, 2, 4), {2: 5, 5: 12}),
         (truth.johnson(8, 4, 4), {1: 14, 2: 14}),
-        (truth.hamming(6, 2), {1: 32, 2: 32}),
+        (truth.hamming(6, 2), {1: 32, 2: 32, 5: 48}),
     ],
 )
 def test_published_sizes(network, sizes):
@@ -145,7 +145,7 @@ def test_find_says_when_time_leaves_the_question_open():
     assert ct.find_k_plex(network, 2, size=10**30) is None
 
 
-@pytest.mark.parametrize(("density", "k"), [(0.5, 1), (0.5, 2), (0.3, 3), (0.04, 5)])
+@pytest.mark.parametrize(("density", "k"), [(0.8, 1), (0.6, 2), (0.4, 3), (0.04, 5)])
 def test_the_same_group_on_any_number_of_threads(density, k, unguided):
     graph = ct.as_graph(nx.gnp_random_graph(140, density, seed=k))
     assert len({ct.max_k_plex(graph, k, threads=threads) for threads in (1, 2, 3, 8)}) == 1

@@ -31,5 +31,6 @@ def test_bit_sets_act_as_sets(a, b, count):
     rows = np.zeros((7, bits.words_for(COUNT)), np.uint64)
     facts = combine(np.fromiter(a, np.int64), np.fromiter(b, np.int64), count, rows)
     assert facts == (sorted(a), (len(a), len(a & b)), min(a, default=-1), count in a)
+    assert bits.packed(np.isin(range(COUNT), list(a))).tolist() == rows[0].tolist()
     sets = [set(np.flatnonzero(bits.unpacked(row, COUNT))) for row in rows]
     assert sets == [a, b, a & b, a - b, a | b, set(range(count)), a - {count}]

@@ -1,18 +1,21 @@
 """k-cliques, whose nodes are within k hops of each other in the whole graph, and k-clans."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from coterie.cohesive.club_hunt import hunt_within
-from coterie.cohesive.hunt import Batches, check_clock, hunting, streamed
+from coterie.cohesive.hunt import check_matrix, hunting
 from coterie.cohesive.maximal_cliques import matrix_cliques, maximal_cliques
-from coterie.cohesive.predicates import checked
+from coterie.cohesive.options import checked
 from coterie.cohesive.reach import Reach
 from coterie.cohesive.regions import Regions, ball_ceilings, peeled
+from coterie.cohesive.stream import Stream, Tick, streamed
 from coterie.graph.adjacency import Adjacency
 from coterie.graph.convert import GraphLike
 from coterie.results.group import Group, sized_group
+from coterie.runtime.arrays import Indices
 from coterie.runtime.bits import WORD
 from coterie.runtime.deadline import Deadline
 from coterie.runtime.errors import check_count
@@ -53,7 +56,7 @@ def k_cliques(
     min_size: int = 1,
     time_limit: float | None = None,
     progress: Progress = None,
-) -> Iterator[frozenset[Hashable]]:
+) -> Stream:
     """The maximal sets of nodes that are all within k hops of each other, found on demand.
 
     Paths may leave the set. Sets of fewer than `min_size` nodes are not sought. If `time_limit`
@@ -66,8 +69,8 @@ def k_cliques(
     """
     deadline = Deadline(time_limit)
     graph, k = checked("k_cliques", graph, k)
-    batches = clique_batches(graph.links, k, check_count("min_size", min_size), deadline)
-    return streamed(graph, batches, deadline, progress)
+    min_size = _checked_size(graph.links, k, min_size)
+    return streamed(graph, partial(list_cliques, graph.links, k, min_size), deadline, progress)
 
 
 def k_clans(
@@ -77,7 +80,7 @@ def k_clans(
     min_size: int = 1,
     time_limit: float | None = None,
     progress: Progress = None,
-) -> Iterator[frozenset[Hashable]]:
+) -> Stream:
     """Those of `k_cliques` whose own subgraph has a diameter of at most k.
 
     Some texts call these k-clubs. Here a k-club need not be a maximal k-clique.
@@ -91,33 +94,39 @@ def k_clans(
     """
     deadline = Deadline(time_limit)
     graph, k = checked("k_clans", graph, k)
-    batches = clique_batches(graph.links, k, check_count("min_size", min_size), deadline)
-    return streamed(graph, _clans(graph.links, k, batches), deadline, progress)
+    min_size = _checked_size(graph.links, k, min_size)
+    return streamed(graph, partial(_list_clans, graph.links, k, min_size), deadline, progress)
 
 
-def clique_batches(links: Adjacency, k: int, min_size: int, deadline: Deadline) -> Batches:
+def list_cliques(links: Adjacency, k: int, min_size: int, tick: Tick) -> Iterator[Indices]:
     """The maximal k-cliques of at least `min_size` nodes."""
-    min_size = min(min_size, links.n_nodes + 1)
     if k == 1:
-        yield from ((done, batch.each()) for done, batch in maximal_cliques(links, min_size))
+        for done, batch in maximal_cliques(links, min_size):
+            tick(done)
+            yield from batch.each()
         return
-
-    def tick() -> None:
-        check_clock(deadline)
-
     nodes = np.flatnonzero(ball_ceilings(links, k) >= min_size).astype(np.uint32)
-    nodes, sizes = peeled(links, nodes, k, min_size, Team(1), tick, confined=False)
+    nodes, sizes = peeled(links, nodes, k, min_size, Team(1), partial(tick, 0), confined=False)
     reach, regions = Reach(links), Regions(links.n_nodes, nodes, sizes, k)
     for seed, places, region in regions.cover(reach, 0, nodes.size, later_too=True):
-        near, own = reach.matrix(region, k, tick), np.arange(region.size, dtype=np.uint64)
+        near = reach.matrix(region, k, partial(tick, seed / nodes.size))
+        own = np.arange(region.size, dtype=np.uint64)
         near[own, own // WORD] ^= np.uint64(1) << own % WORD
-        for batch in matrix_cliques(near, region, places, min_size):
-            yield seed / nodes.size, batch.each()
+        for place, batch in matrix_cliques(near, region, places, min_size):
+            tick((seed + place - places.start) / nodes.size)
+            yield from batch.each()
 
 
-def _clans(links: Adjacency, k: int, batches: Batches) -> Batches:
+def _list_clans(links: Adjacency, k: int, min_size: int, tick: Tick) -> Iterator[Indices]:
     reach = Reach(links)
-    for done, cliques in batches:
-        yield done, ()
-        for clique in cliques:
-            yield done, [clique] if reach.all_within(clique, k, confined=True) else ()
+    cliques = list_cliques(links, k, min_size, tick)
+    return (clique for clique in cliques if reach.all_within(clique, k, confined=True))
+
+
+def _checked_size(links: Adjacency, k: int, min_size: int) -> int:
+    """`min_size`, no larger than can matter. A hub past the limit is refused at once."""
+    min_size = min(check_count("min_size", min_size), links.n_nodes + 1)
+    around_hub = int(links.counts().max(initial=0)) + 1
+    if k > 1 and around_hub >= min_size:
+        check_matrix(around_hub, "ask max_k_clique for the largest alone")
+    return min_size

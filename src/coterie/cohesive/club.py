@@ -2,7 +2,7 @@
 
 from coterie.cohesive.club_hunt import hunt_within
 from coterie.cohesive.hunt import hunting
-from coterie.cohesive.predicates import checked
+from coterie.cohesive.options import checked
 from coterie.graph.convert import GraphLike
 from coterie.results.group import Group, sized_group
 from coterie.runtime.deadline import Deadline

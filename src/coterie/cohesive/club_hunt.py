@@ -11,6 +11,7 @@ from coterie.cohesive.hunt import Find, Hunt
 from coterie.cohesive.plex import hunt_plex
 from coterie.cohesive.reach import Reach
 from coterie.cohesive.regions import Regions, ball_ceilings, is_one_region, peeled
+from coterie.cohesive.views import neighbours_of
 from coterie.graph.adjacency import Adjacency
 from coterie.graph.components import components
 from coterie.runtime.arrays import Indices, Offsets
@@ -65,7 +66,7 @@ def _try_balls(reach: Reach, k: int, hunt: Hunt) -> None:
     links = reach.links
     promise = ball_ceilings(links, k // 2) + links.counts() / links.n_nodes
     for centre in (-promise).argsort(kind="stable")[:_CENTRES]:
-        neighbours = links.neighbours[links.offsets[centre] : links.offsets[centre + 1]]
+        neighbours = neighbours_of(links, centre)
         partners = neighbours[(-promise[neighbours]).argsort(kind="stable")[: _CENTRES * (k % 2)]]
         for partner in [centre, *partners]:
             hunt.offer(reach.ball(np.unique(np.array([centre, partner], np.uint32)), k // 2))
@@ -129,13 +130,14 @@ def _search(
         whole = Region.of(reaches[0], nodes, k, hunt.tick, confined=confined)
         hunt.limit(colour_bound(whole.near, 1))
 
-    def search(worker: int, first: int, last: int) -> Iterator[Find | None]:
+    def search(worker: int, first: int, last: int) -> Iterator[Find | int]:
         if worker not in reaches:
             reaches[worker] = Reach(links)
         for seed, places, near in regions.cover(reaches[worker], first, last, later_too=False):
             region = whole or Region.of(reaches[worker], near, k, hunt.check, confined=confined)
-            for outcome in search_region(region, places, hunt.best.size + 1):
-                yield outcome and Find(seed + outcome[0] - places.start, outcome[1])
+            yield from search_region(region, places, hunt.best.size + 1, seed - places.start)
+            if seed + len(places) < last:
+                yield seed + len(places)
 
     seed = hunt.best.size
     while not hunt.settled and (find := hunt.sweep(search, seed, nodes.size)):

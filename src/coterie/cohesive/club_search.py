@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coterie.cohesive.colouring import SPARE_SETS, Slack, colour_away
-from coterie.cohesive.hunt import EXHAUSTED, FOUND, PAUSED, SLICE
+from coterie.cohesive.hunt import EXHAUSTED, FOUND, PAUSED, SLICE, Find
 from coterie.cohesive.plex_branch import least_linked
 from coterie.cohesive.reach import Reach
 from coterie.runtime.arrays import Indices
@@ -76,10 +76,10 @@ class _Tree(NamedTuple):
     no_slack: Slack
 
 
-def search_region(region: Region, seeds: range, size: int) -> Iterator[tuple[int, Indices] | None]:
-    """The first of `seeds` that ends a group of at least `size` nodes, and the group.
+def search_region(region: Region, seeds: range, size: int, shift: int) -> Iterator[Find | int]:
+    """Seek a group of at least `size` nodes that ends with one of `seeds`.
 
-    It yields `None` whenever it can pause.
+    The seeds are rows of the region. In what is yielded, `shift` is added to them.
     """
     count, words = region.near.shape
     tree = _Tree(
@@ -89,12 +89,13 @@ def search_region(region: Region, seeds: range, size: int) -> Iterator[tuple[int
         np.empty((SPARE_SETS + 1, words), np.uint64),
         np.zeros(count, np.int32),
     )
-    status, seed, depth = PAUSED, seeds.start, -1
-    while status == PAUSED:
-        yield None
+    seed, depth = seeds.start, -1
+    while seed < seeds.stop:
         status, seed, depth = _advance(region, tree, size, seed, seeds.stop, depth)
-    if status == FOUND:
-        yield seed, region.nodes[unpacked(tree.alive[depth], count)]
+        if status == FOUND:
+            yield Find(seed + shift, region.nodes[unpacked(tree.alive[depth], count)])
+        elif status == PAUSED:
+            yield seed + shift
 
 
 @kernel

@@ -14,6 +14,7 @@ import numpy as np
 from coterie.cohesive.degeneracy import ordered_core
 from coterie.cohesive.dense_climb import Climber
 from coterie.cohesive.hunt import OutOfTime, check_clock
+from coterie.cohesive.views import neighbours_of
 from coterie.graph.adjacency import Adjacency, row, weight_at
 from coterie.graph.convert import GraphLike, as_graph
 from coterie.graph.graph import Graph, undirected_for
@@ -129,10 +130,6 @@ def _climb(problem: _Problem, members: Indices, deadline: Deadline, report: Repo
     return members
 
 
-def _neighbours(links: Adjacency, node: int) -> Indices:
-    return links.neighbours[links.offsets[node] : links.offsets[node + 1]]
-
-
 def _starts_around(problem: _Problem) -> list[Indices]:
     """The given nodes' neighbours, and each circle of those that know each other.
 
@@ -140,11 +137,11 @@ def _starts_around(problem: _Problem) -> list[Indices]:
     """
     links, is_near = problem.links, np.zeros(problem.worth.size, np.bool_)
     for node in problem.around:
-        is_near[_neighbours(links, node)] = True
+        is_near[neighbours_of(links, node)] = True
     is_near[problem.around] = False
     starts = [np.flatnonzero(is_near).astype(np.uint32)]
     for node in _best_first(starts[0], problem.ceilings)[: _STARTS[1]]:
-        others = _neighbours(links, node)
+        others = neighbours_of(links, node)
         if np.count_nonzero(is_near[others]) >= min(2, problem.n_free - 1):
             starts.append(np.append(others[is_near[others]], node))
     return starts
@@ -161,7 +158,7 @@ def _starts_anywhere(problem: _Problem) -> list[Indices]:
     )
     starts = [core.nodes[: problem.n_free]]
     for node in dict.fromkeys(seeds.ravel()[: _STARTS[1]]):
-        others = _neighbours(links, node)
+        others = neighbours_of(links, node)
         starts.append(np.append(others[ranks[others] < ranks[node]], node))
     return starts
 

@@ -1,8 +1,9 @@
 """What the exact searches share: the best group so far, the clock, and the sweep over seeds."""
 
 import contextlib
-import time
-from collections.abc import Callable, Hashable, Iterable, Iterator
+import math
+from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -21,11 +22,14 @@ SLICE = 2_000_000  # a search returns to Python after about this many operations
 EXHAUSTED, PAUSED, FOUND, CRAMPED = range(4)
 
 _RUNS_PER_THREAD = 4
-_ALONE_SECONDS = 0.001  # a shorter sweep does not pay for waking threads
 
 
 class OutOfTime(Exception):
     """Ends a `hunting` block early, and quietly."""
+
+
+class TooLarge(InputError):
+    """Ends a `hunting` block with a warning, if a time limit shows that no proof is required."""
 
 
 class Find(NamedTuple):
@@ -35,11 +39,8 @@ class Find(NamedTuple):
     members: Indices
 
 
-# Called with a worker and a range of seeds. It yields `None` whenever it can pause.
-Searcher = Callable[[int, int, int], Iterator[Find | None]]
-
-# An enumeration: every few milliseconds, the share of the work done and any new groups.
-Batches = Iterator[tuple[float, Iterable[Indices]]]
+# Called with a worker and a range of seeds. Whenever it can pause, it yields the seed it is at.
+Searcher = Callable[[int, int, int], Iterator[Find | int]]
 
 
 class Hunt:
@@ -83,28 +84,24 @@ class Hunt:
         Threads search ahead, but a find counts only once all earlier seeds have failed, so the
         answer is the one that a single thread would reach.
         """
+        self.tick(first, last)
+        # Most sweeps end within one slice of work, which does not pay for waking threads.
+        outcome = next(search(0, first, last), None)
+        if not isinstance(outcome, int):
+            return outcome
         finds: list[Find] = []
 
         def attempt(worker: int, run: tuple[int, int]) -> None:
-            outcomes = search(worker, *run)
-            while not any(find.seed < run[0] for find in finds):
-                if worker == 0:
-                    self.tell(run[0], last)
-                self.check()
-                outcome = next(outcomes, EXHAUSTED)
+            for outcome in chain(run[:1], search(worker, *run)):
                 if isinstance(outcome, Find):
                     finds.append(outcome)
-                if outcome is not None:
+                if isinstance(outcome, Find) or any(find.seed < run[0] for find in finds):
                     return
+                if worker == 0:
+                    self.tell(outcome, last)
+                self.check()
 
-        runs, alone_until = _runs(first, last, self.team.size), time.monotonic() + _ALONE_SECONDS
-        for run in runs:
-            attempt(0, run)
-            if finds:
-                return finds[0]
-            if time.monotonic() > alone_until:
-                break
-        self.team.map(attempt, list(runs))
+        self.team.map(attempt, list(_runs(outcome, last, self.team.size)))
         return min(finds, key=lambda find: find.seed, default=None)
 
 
@@ -112,29 +109,12 @@ class Hunt:
 def hunting(graph: Graph, team: Team, deadline: Deadline, progress: Progress) -> Iterator[Hunt]:
     """A `Hunt` for the length of a block, which ends early if time runs out."""
     with reporting(progress) as report, contextlib.suppress(OutOfTime):
-        yield Hunt(team, deadline, report, graph.n_nodes)
-
-
-def streamed(
-    graph: Graph, batches: Batches, deadline: Deadline, progress: Progress
-) -> Iterator[frozenset[Hashable]]:
-    """The groups of an enumeration, by name."""
-    with reporting(progress):  # refuse a bad option now, not when the first group is asked for
-        return _stream(graph, batches, deadline, progress)
-
-
-def _stream(
-    graph: Graph, batches: Batches, deadline: Deadline, progress: Progress
-) -> Iterator[frozenset[Hashable]]:
-    with reporting(progress) as report:
         try:
-            for done, groups in batches:
-                report("Listing groups", done, 1)
-                check_clock(deadline)
-                for members in groups:
-                    yield frozenset(graph.nodes[members].tolist())
-        except OutOfTime:
-            warn("time_limit was reached, so the list of groups may be incomplete")
+            yield Hunt(team, deadline, report, graph.n_nodes)
+        except TooLarge as error:
+            if deadline.remaining == math.inf:
+                raise InputError(f"{error}, or set time_limit for an unproved answer") from None
+            warn(f"the result is not proved the best: {error}")
 
 
 def check_clock(deadline: Deadline) -> None:
@@ -145,9 +125,9 @@ def check_clock(deadline: Deadline) -> None:
 def check_matrix(n_nodes: int, mend: str) -> None:
     """Refuse a neighbourhood that is too large to search."""
     if n_nodes > MAX_MATRIX_NODES:
-        raise InputError(
+        raise TooLarge(
             f"{n_nodes:,} nodes would have to be searched together, but the limit is "
-            f"{MAX_MATRIX_NODES:,}; {mend}, or take a subgraph"
+            f"{MAX_MATRIX_NODES:,}; take a subgraph, or {mend}"
         )
 
 

@@ -108,13 +108,18 @@ def maximal_cliques(links: Adjacency, min_size: int = 1) -> Iterator[tuple[float
         yield seed / n, stack.batch(count)
 
 
-def matrix_cliques(near: Bits, names: Indices, seeds: range, min_size: int) -> Iterator[Cliques]:
-    """The maximal cliques of an adjacency matrix without loops whose last node is among `seeds`."""
+def matrix_cliques(
+    near: Bits, names: Indices, seeds: range, min_size: int
+) -> Iterator[tuple[int, Cliques]]:
+    """The maximal cliques that end with one of `seeds`, in batches, each with the seed reached.
+
+    `near` is an adjacency matrix without loops, whose rows stand for `names`.
+    """
     stack = _Stack.of(names, names.size)
     seed, depth = seeds.start, -1
     while seed < seeds.stop:
         seed, depth, count = _from_rows(near, min_size, stack, seed, seeds.stop, depth)
-        yield stack.batch(count)
+        yield seed, stack.batch(count)
 
 
 @kernel

@@ -1,15 +1,17 @@
 """Every maximal k-plex, as a lazy stream."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 
-from coterie.cohesive.cliques import clique_batches
+from coterie.cohesive.cliques import list_cliques
 from coterie.cohesive.degeneracy import Core, ordered_core
-from coterie.cohesive.hunt import EXHAUSTED, FOUND, PAUSED, SLICE, Batches, check_matrix, streamed
+from coterie.cohesive.hunt import SLICE, check_matrix
+from coterie.cohesive.options import checked
 from coterie.cohesive.plex_branch import HOPELESS, SPARE_ROWS, Tree, least_linked, prune, take
 from coterie.cohesive.plex_neighbourhood import Goal, Neighbourhood, connect, gather
-from coterie.cohesive.predicates import checked
+from coterie.cohesive.stream import Stream, Tick, streamed
 from coterie.graph.convert import GraphLike
 from coterie.runtime.arrays import Indices
 from coterie.runtime.bits import (
@@ -21,6 +23,7 @@ from coterie.runtime.bits import (
     intersect,
     lowest,
     ones,
+    packed,
     size_of,
     subtract,
     words_for,
@@ -38,7 +41,7 @@ def k_plexes(
     min_size: int = 1,
     time_limit: float | None = None,
     progress: Progress = None,
-) -> Iterator[frozenset[Hashable]]:
+) -> Stream:
     """The k-plexes of at least `min_size` nodes that no larger one contains, found on demand.
 
     Any k nodes are a k-plex, so small ones are legion. From `min_size` 2k − 1 on, all are
@@ -50,36 +53,33 @@ def k_plexes(
     >>> sorted(map(sorted, ct.k_plexes(square_with_tail, 2, min_size=3)))
     [[1, 2, 3, 4], [1, 4, 5], [3, 4, 5]]
 
-    Wang, Zhou, Xiao and Khoussainov (2022), "Listing maximal k-plexes in large real-world graphs".
+    Seidman and Foster (1978), "A graph-theoretic generalization of the clique concept".
     """
     deadline = Deadline(time_limit)
     graph, k = checked("k_plexes", graph, k)
     min_size = min(max(check_count("min_size", min_size), k), graph.n_nodes + 1)
     if k == 1:
-        return streamed(
-            graph, clique_batches(graph.links, 1, min_size, deadline), deadline, progress
-        )
+        return streamed(graph, partial(list_cliques, graph.links, 1, min_size), deadline, progress)
     core = ordered_core(graph.links, min_size - k)
     goal = Goal(k, min_size, 2 if min_size >= 2 * k - 1 else 0)
     if goal.radius == 0:
         check_matrix(core.nodes.size, f"raise min_size to {2 * k - 1} or more")
-    return streamed(graph, _from_seeds(core, goal), deadline, progress)
+    return streamed(graph, partial(_list_plexes, core, goal), deadline, progress)
 
 
-def _from_seeds(core: Core, goal: Goal) -> Batches:
+def _list_plexes(core: Core, goal: Goal, tick: Tick) -> Iterator[Indices]:
     n = core.nodes.size
     around = Neighbourhood.of(np.zeros(n, np.bool_))
     for seed in range(goal.size - 1, n):
-        yield seed / n, ()
+        tick(seed / n)
         if count := gather(core, goal, seed, n, around):
             check_matrix(count, "raise min_size")
-            for plexes in _from_seed(core, goal, around, count):
-                yield seed / n, plexes
+            yield from _from_seed(core, goal, around, count, partial(tick, seed / n))
 
 
 def _from_seed(
-    core: Core, goal: Goal, around: Neighbourhood, count: int
-) -> Iterator[list[Indices]]:
+    core: Core, goal: Goal, around: Neighbourhood, count: int, tick: Callable[[], None]
+) -> Iterator[Indices]:
     """The maximal k-plexes that end with the first of the `count` nodes listed in `around`."""
     nodes, words = around.nodes[:count], words_for(count)
     depths = int(core.n_earlier[nodes[0]]) + goal.k + 1
@@ -92,20 +92,23 @@ def _from_seed(
         np.empty(depths, np.uint32),
     )
     connect(core, around, tree.near)
-    untried = np.zeros((depths, words), np.uint64)
-    earlier = np.packbits(nodes < nodes[0], bitorder="little")
-    untried[0].view(np.uint8)[: earlier.size] = earlier
-    names = core.nodes[nodes]
-    status, depth = _explore(tree, untried, goal, 0)
-    while status != EXHAUSTED:
-        yield [names[tree.members[:depth]]] if status == FOUND else []
-        depth -= status == FOUND
-        status, depth = _explore(tree, untried, goal, depth) if depth else (EXHAUSTED, 0)
+    untried, names = np.empty((depths, words), np.uint64), core.nodes[nodes]
+    untried[0] = packed(nodes < nodes[0])
+    depth = 0
+    while True:
+        found, depth = _explore(tree, untried, goal, depth)
+        if found:
+            yield names[tree.members[:depth]]
+            depth -= 1
+        elif depth:
+            tick()
+        if depth == 0:
+            return
 
 
 @kernel
-def _explore(tree: Tree, untried: Bits, goal: Goal, depth: int) -> tuple[int, int]:
-    """Search depth first until a maximal k-plex turns up. Returns why it stopped, and where.
+def _explore(tree: Tree, untried: Bits, goal: Goal, depth: int) -> tuple[bool, int]:
+    """Search depth first for a slice of work. Returns whether it is at a maximal k-plex, and where.
 
     The tree's candidates are all the nodes that could join. Only the `untried` ones may.
     """
@@ -116,13 +119,13 @@ def _explore(tree: Tree, untried: Bits, goal: Goal, depth: int) -> tuple[int, in
     while work < SLICE:
         if depth:
             if depth >= goal.size and lowest(tree.candidates[depth]) < 0:
-                return FOUND, depth
+                return True, depth
             work += (size_of(tree.candidates[depth]) + 1) * (untried.shape[1] + depth)
             node = _next_branch(tree, depth, untried[depth], goal)
         if node == HOPELESS:
             depth -= 1
             if depth == 0:
-                return EXHAUSTED, 0
+                break
             continue
         assign(tree.spare[0], tree.candidates[depth])
         take(tree, depth, node)
@@ -130,7 +133,7 @@ def _explore(tree: Tree, untried: Bits, goal: Goal, depth: int) -> tuple[int, in
         discard(untried[depth], node)
         intersect(untried[depth + 1], untried[depth], tree.candidates[depth + 1])
         depth += 1
-    return PAUSED, depth
+    return False, depth
 
 
 @inlined

@@ -5,11 +5,11 @@ import numpy as np
 from coterie.cohesive.colouring import colour_bound
 from coterie.cohesive.degeneracy import Core, ordered_core
 from coterie.cohesive.hunt import Hunt, OutOfTime, hunting
+from coterie.cohesive.options import checked
 from coterie.cohesive.plex_guess import improve_plex, plex_among_hubs, prefix_plex
 from coterie.cohesive.plex_neighbourhood import Goal
 from coterie.cohesive.plex_pieces import small_plex
 from coterie.cohesive.plex_search import PlexSearch
-from coterie.cohesive.predicates import checked
 from coterie.cohesive.reach import Reach
 from coterie.graph.adjacency import Adjacency
 from coterie.graph.convert import GraphLike

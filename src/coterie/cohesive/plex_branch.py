@@ -1,7 +1,7 @@
 """One node of a search for k-plexes: some members, and the candidates that may join them.
 
-The pruning follows Gao, Yu, Liu and Long (2024), "Maximum k-plex search: an alternated
-reduction-and-bound method", with a colouring bound on top.
+Bounding and reducing by turns follows the kPEX solver (Gao et al. 2024). On top come a count of
+excess strangers, and either a colouring (for a small k) or the members' total slack (a large one).
 """
 
 from typing import NamedTuple
@@ -17,7 +17,6 @@ from coterie.runtime.bits import (
     discard,
     has,
     intersect,
-    lowest,
     ones,
     size_of,
     subtract,
@@ -99,6 +98,8 @@ def prune(tree: Tree, depth: int, candidates: Bits, k: int, needed: int) -> int:
             return HOPELESS
         if n_dropped * _WORTH_REPEATING <= n_kept:
             break
+    if n_kept < 2 * needed and _overloaded(tree, depth, candidates, k, n_kept - needed):
+        return HOPELESS
     if k > _SMALL_K:
         return _needed_most(tree, depth, candidates, weakest)
     if needed <= allowance:
@@ -169,6 +170,23 @@ def _least_slack(tree: Tree, depth: int, candidates: Bits, k: int, needed: int) 
         if needed == 0 and budget >= 0:
             return k - 1 - strangers - budget
     return k
+
+
+@inlined
+def _overloaded(tree: Tree, depth: int, candidates: Bits, k: int, n_spare: int) -> bool:
+    """Whether dropping `n_spare` candidates must leave some node with too many strangers.
+
+    A drop ends that node's own excess of strangers, and lessens each of its strangers' by one.
+    """
+    near, slack, count = tree.near, tree.slack[depth], size_of(candidates)
+    total = most_relief = 0
+    for member in tree.members[:depth]:
+        total += max(0, count - count_common(near[member], candidates) - slack[member])
+    for node in ones(candidates):
+        excess = count - 1 - count_common(near[node], candidates) - slack[node]
+        total += max(0, excess)
+        most_relief = max(most_relief, max(0, excess) + excess + k - 1)
+    return total > n_spare * most_relief
 
 
 @inlined

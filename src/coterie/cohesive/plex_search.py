@@ -54,7 +54,7 @@ class PlexSearch:
         end = core_size(self._core.n_earlier, size - k)
         return self._hunt.sweep(self._search, max(start, size - 1), end)
 
-    def _search(self, worker: int, seed: int, last: int) -> Iterator[Find | None]:
+    def _search(self, worker: int, seed: int, last: int) -> Iterator[Find | int]:
         size = self._goal.size
         if worker not in self._scratch:
             self._scratch[worker] = Neighbourhood.of(self.barred), _Room.of(_FIRST_CAPACITY, size)
@@ -70,7 +70,7 @@ class PlexSearch:
                 check_matrix(count, "lower k")
                 room = _Room.of(1 << (count - 1).bit_length(), size)
                 self._scratch[worker] = around, room
-            yield Find(seed, around.nodes[room.members]) if status == FOUND else None
+            yield Find(seed, around.nodes[room.members]) if status == FOUND else seed
 
 
 @kernel

@@ -5,11 +5,11 @@ from collections.abc import Hashable, Iterable
 import numpy as np
 
 from coterie.cohesive.degeneracy import induced
+from coterie.cohesive.options import checked
 from coterie.cohesive.reach import Reach
-from coterie.graph.convert import GraphLike, as_graph
-from coterie.graph.graph import Graph, undirected_for
+from coterie.graph.convert import GraphLike
+from coterie.graph.graph import Graph
 from coterie.runtime.arrays import Indices
-from coterie.runtime.errors import check_count
 
 
 def is_k_plex(graph: GraphLike, nodes: Iterable[Hashable], k: int) -> bool:
@@ -60,13 +60,6 @@ def is_k_clan(graph: GraphLike, nodes: Iterable[Hashable], k: int) -> bool:
     """
     graph, k = checked("is_k_clan", graph, k)
     return is_k_club(graph, nodes, k)
-
-
-def checked(method: str, graph: GraphLike, k: int, threads: int | None = None) -> tuple[Graph, int]:
-    """The graph without direction, and k no larger than can matter."""
-    k = check_count("k", k)
-    graph = undirected_for(method, as_graph(graph, threads=threads))
-    return graph, min(k, max(graph.n_nodes, 1))
 
 
 def _members(graph: Graph, nodes: Iterable[Hashable]) -> Indices:

@@ -94,7 +94,7 @@ class Regions:
         self, reach: Reach, first: int, last: int, *, later_too: bool
     ) -> Iterator[tuple[int, range, Indices]]:
         """For each run: its first seed, its seeds' places in the region, and the region's nodes."""
-        if self._whole:
+        if self._whole and first < last:
             yield first, range(first, last), self._nodes
             return
         length = WORD

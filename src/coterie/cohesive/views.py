@@ -11,14 +11,16 @@ from coterie.runtime.kernels import Function
 
 
 def view(function: Function) -> Function:
-    """Like `inlined`, for a helper that returns a view: without reference counts, no call can."""
+    """Splice `function` into kernels, since without reference counts no call can return a view."""
     return numba.njit(inline="always")(function)
 
 
-@view
-def adjacent(links: Adjacency, node: int) -> Indices:
-    """The neighbours of `node`."""
+def neighbours_of(links: Adjacency, node: int) -> Indices:
+    """The neighbours of `node`. Kernels know this as `adjacent`."""
     return links.neighbours[links.offsets[node] : links.offsets[node + 1]]
+
+
+adjacent = view(neighbours_of)
 
 
 @view

@@ -92,8 +92,15 @@ def words_for(count: int) -> int:
     return (count + WORD - 1) // WORD
 
 
+def packed(flags: Flags) -> Bits:
+    """The set of the positions that are marked. This and `unpacked` are for use outside kernels."""
+    octets = np.zeros(8 * words_for(flags.size), np.uint8)
+    octets[: (flags.size + 7) // 8] = np.packbits(flags, bitorder="little")
+    return octets.view("<u8").astype(np.uint64, copy=False)
+
+
 def unpacked(bits: Bits, count: int) -> Flags:
-    """Whether each number below `count` is a member. This one is for use outside kernels."""
+    """Whether each number below `count` is a member."""
     octets = bits.astype("<u8", copy=False).view(np.uint8)
     return np.unpackbits(octets, count=count, bitorder="little").view(np.bool_)
 
