@@ -37,7 +37,7 @@ def _swap_pairs(links: Adjacency, board: Board, patience: int, no_bonuses: Float
             # The first search has no limit, so a pass that gains nothing proves that no swap does.
             limit = _MAX_PAIRS if board.tally[0] else links.neighbours.size + 2 * board.sides.size
             one, other, gain, looked_at = _best_pair(links, board, limit)
-            work += 4 * looked_at + cross(links, board, one) + cross(links, board, other)
+            work += 20 * looked_at + cross(links, board, one) + cross(links, board, other)
             record(board, gain)
         elif keep_best(board):
             deal(links, board, no_bonuses)

@@ -9,7 +9,7 @@ from tests.cuts import plain
 
 def preconditioned_spectrum(network, grounding):
     n = len(network)
-    factor = factorise(ct.as_graph(network).links, grounding, np.ones(n), seed=1)
+    factor = factorise(ct.as_graph(network).links, grounding, np.ones(n), 1, lambda: None)
     rows = plain.laplacian(network) + np.diag(grounding)
     for row in rows:
         solve(factor, row)

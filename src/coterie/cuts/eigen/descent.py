@@ -22,9 +22,8 @@ from coterie.runtime.seeds import random_fraction
 
 SPARE_ROWS = 2  # of a basis, after the vector being improved: its last step, and its residual
 
-_PLAIN_STEPS = 60  # these cost about as much as a factor, which is then made
-_MAX_STEPS = 5000
-_CROWDED = 0.1
+_ROUND_STEPS = 50  # these cost about as much as a factor, which may be made after any round
+_MAX_ROUNDS = 100
 _WORK_PER_CALL = 20_000_000
 _ROUNDING = 2e-15  # a residual below this share of the operator's norm is noise
 
@@ -68,28 +67,37 @@ class Descent:
     def improve(self, basis: Floats, index: int) -> Eigenpair:
         """Make row `index` the lowest eigenvector that is orthogonal to the rows before it."""
         problem, n = self._problem, basis.shape[1]
-        images, small = np.empty((3, n)), np.empty((2, 3, 3))
+        arrays = basis, index, np.empty((3, n)), np.empty((2, 3, 3))
         per_call = max(1, _WORK_PER_CALL // (problem.links.neighbours.size + n * (index + 10)))
-        steps, is_fresh = 0, True
-        while True:
-            self._tick()
-            count = min(per_call, _PLAIN_STEPS)
-            arrays = basis, index, images, small
-            height, residual, is_done = _descend(
-                self._operator, self._factor, self._goal, *arrays, count, is_fresh
-            )
-            steps, value = steps + count, problem.floor + height
-            if is_done or steps >= _MAX_STEPS:
-                return Eigenpair(value, basis[index], residual + _ROUNDING * problem.norm)
-            is_fresh = self._factor is NO_FACTOR and steps >= _PLAIN_STEPS and self._crowded(height)
-            if is_fresh:
-                grounding = np.maximum(problem.excess - value, 0) * problem.roots**2
-                self._factor = factorise(problem.links, grounding, problem.roots, self._seed)
+        lowest, least, is_fresh = math.inf, math.inf, True
+        for _ in range(_MAX_ROUNDS):
+            for done in range(0, _ROUND_STEPS, per_call):
+                self._tick()
+                count = min(per_call, _ROUND_STEPS - done)
+                height, residual, is_done = _descend(
+                    self._operator, self._factor, self._goal, *arrays, count, is_fresh
+                )
+                is_fresh = False
+                if is_done:
+                    break
+            # Rounding in a hub's long row can keep the residual from ever reaching its goal.
+            if is_done or (height >= lowest * (1 - _ROUNDING) and residual > least / 2):
+                break
+            lowest, least = min(lowest, height), min(least, residual)
+            if self._factor is NO_FACTOR and self._is_crowded(height):
+                grounding = np.maximum(problem.excess - problem.floor - height, 0)
+                arguments = problem.links, grounding * problem.roots**2, problem.roots
+                self._factor, is_fresh = factorise(*arguments, self._seed, self._tick), True
+        return Eigenpair(problem.floor + height, basis[index], residual + _ROUNDING * problem.norm)
 
-    def _crowded(self, height: float) -> bool:
-        """Whether eigenvalues crowd against the floor, as on meshes. A factor then pays."""
-        usual = self._operator.diagonal.mean()
-        return height <= min(abs(self._problem.floor + height), _CROWDED * usual)
+    def _is_crowded(self, height: float) -> bool:
+        """Whether the Laplacian's small eigenvalues are what slows the descent, so a factor pays.
+
+        They are near the floor on a mesh, and just below 0 in a group that is hard to split.
+        """
+        problem = self._problem
+        usual_degree = (problem.operator.diagonal - problem.excess).mean()
+        return height <= usual_degree / 10 or 0 < -(problem.floor + height) <= usual_degree / 2
 
 
 @kernel

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from coterie.cuts.ticks import Tick
 from coterie.graph.adjacency import Adjacency, row, weight_at
 from coterie.runtime.arrays import Floats, Indices, Offsets
 from coterie.runtime.kernels import inlined, kernel
@@ -46,7 +47,7 @@ class _Remainder(NamedTuple):
     grounding: Floats
 
 
-def factorise(links: Adjacency, grounding: Floats, roots: Floats, seed: int) -> Factor:
+def factorise(links: Adjacency, grounding: Floats, roots: Floats, seed: int, tick: Tick) -> Factor:
     """The factor of L + diag(`grounding`), eliminating nodes of few links first."""
     n, n_edges = links.n_nodes, links.neighbours.size // 2
     order = (links.counts() + np.random.default_rng(seed).random(n)).argsort(kind="stable")
@@ -60,6 +61,7 @@ def factorise(links: Adjacency, grounding: Floats, roots: Floats, seed: int) -> 
     factor = Factor(ranks, offsets, NO_FACTOR.targets, NO_FACTOR.shares, pivots, roots, np.empty(n))
     slots, done = np.empty(n, np.int64), 0
     while done < n:
+        tick()
         if factor.targets.size < offsets[done] + n:
             room = np.empty(max(factor.targets.size, 2 * n_edges + n), np.uint32)
             factor = factor._replace(
