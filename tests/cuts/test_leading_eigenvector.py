@@ -77,3 +77,4 @@ def test_resolution_sets_the_size_of_the_communities():
     assert len(coarse) < len(usual) == 8
     assert coarse.quality == pytest.approx(ct.modularity(network, coarse, resolution=0.05))
     assert len(ct.leading_eigenvector(network, resolution=0)) == 1
+    assert len(ct.leading_eigenvector(network, resolution=1e300)) == 40

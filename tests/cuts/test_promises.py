@@ -92,12 +92,12 @@ def test_threads_do_not_change_the_answer(method):
     assert method(graph, threads=1) == method(graph, threads=3)
 
 
-# Each graph has repeated eigenvalues, and the torus is large enough for BLAS to use its threads.
+# Each graph has repeated eigenvalues, and the star is large enough for BLAS to use its threads.
 FINGERPRINT = """
 import hashlib, networkx as nx, numpy as np, coterie as ct
 digest = hashlib.sha256()
-for network in (nx.grid_2d_graph(105, 105, periodic=True), nx.hypercube_graph(8),
-                nx.star_graph(300), nx.ring_of_cliques(12, 6), nx.caveman_graph(5, 7)):
+for network in (nx.grid_2d_graph(40, 40, periodic=True), nx.hypercube_graph(8),
+                nx.star_graph(50_000), nx.ring_of_cliques(12, 6), nx.caveman_graph(5, 7)):
     graph = ct.as_graph(nx.to_scipy_sparse_array(network))
     for result in (ct.spectral_bisection(graph).labels, ct.leading_eigenvector(graph).labels,
                    ct.spectral_clustering(graph, 4).labels, ct.embed(graph, dimensions=5),

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from coterie.cuts.eigen.descent import lowest_pair
-from coterie.cuts.eigen.problems import laplacian_problem, modularity_problem, rescaled
+from coterie.cuts.eigen.problems import laplacian_problem, modularity_problem
+from coterie.cuts.scaling import rescaled
 from coterie.cuts.sizes import Sizes, check_sizes
 from coterie.cuts.ticks import Tick, ticking
 from coterie.graph.adjacency import Adjacency

@@ -5,8 +5,8 @@ import math
 
 from coterie.cuts.bounds import cut_bound
 from coterie.cuts.branching import TailSearch
-from coterie.cuts.eigen.problems import rescaled
 from coterie.cuts.kernighan_lin import bisect
+from coterie.cuts.scaling import rescaled
 from coterie.cuts.sizes import Sizes, check_sizes, first_node_first
 from coterie.cuts.ticks import ticking
 from coterie.graph.adjacency import Adjacency

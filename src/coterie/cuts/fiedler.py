@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from coterie.cuts.eigen.descent import lowest_pair
-from coterie.cuts.eigen.problems import laplacian_problem, rescaled
+from coterie.cuts.eigen.problems import laplacian_problem
 from coterie.cuts.pieces import pieces
+from coterie.cuts.scaling import rescaled
 from coterie.cuts.sizes import Sizes, check_sizes, first_node_first
 from coterie.cuts.subset_sums import SubsetSums, whole_components
 from coterie.cuts.ticks import Tick, ticking
@@ -70,19 +71,18 @@ def _bisections(
         if not lacking.size:  # never so for the largest
             continue
         fiedler = lowest_pair(laplacian_problem(piece.links), _TOLERANCE, seed, tick).vector
-        ascending = fiedler.argsort(kind="stable").astype(np.uint32)
-        cuts = np.zeros(ascending.size + 1)
-        _sweep(piece.links, ascending, np.zeros_like(ascending), cuts)
-        from_end, best = divmod(
-            int(np.append(cuts[lacking], cuts[::-1][lacking]).argmin()), lacking.size
-        )
-        taken = int(lacking[best])
+        order = fiedler.argsort(kind="stable").astype(np.uint32)
+        cuts = np.zeros(order.size + 1)
+        _sweep(piece.links, order, np.zeros_like(order), cuts)
+        if cuts[::-1][lacking].min() < cuts[lacking].min():
+            order, cuts = order[::-1], cuts[::-1]
+        taken = int(lacking[cuts[lacking].argmin()])
 
         component_sides = np.ones(count, np.uint32)
         component_sides[others] = ~sums.choose(size - taken)
         sides = component_sides[labels]
-        sides[piece.nodes[ascending[-taken:] if from_end else ascending[:taken]]] = 0
-        yield cuts[-1 - taken if from_end else taken], sides
+        sides[piece.nodes[order[:taken]]] = 0
+        yield cuts[taken], sides
 
 
 @kernel

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from coterie.cuts.eigen.problems import rescaled
 from coterie.cuts.gains import Board
 from coterie.cuts.growth import FEWEST_FOR_BLOCKS, grown
+from coterie.cuts.scaling import rescaled
 from coterie.cuts.sizes import Sizes, check_sizes, first_node_first
 from coterie.cuts.subset_sums import whole_components
 from coterie.cuts.swaps import improve

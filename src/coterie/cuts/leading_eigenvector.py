@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from coterie.cuts.eigen.descent import lowest_pair
-from coterie.cuts.eigen.problems import modularity_problem, rescaled
+from coterie.cuts.eigen.problems import modularity_problem
 from coterie.cuts.gains import NOISE
 from coterie.cuts.moves import refine_split
 from coterie.cuts.pieces import Piece, pieces
+from coterie.cuts.scaling import rescaled
 from coterie.cuts.ticks import Tick, ticking
 from coterie.graph.adjacency import Adjacency
 from coterie.graph.components import components
@@ -28,6 +29,7 @@ from coterie.runtime.seeds import check_seed
 from coterie.runtime.threads import Team
 
 _TOLERANCE = 1e-6
+_MAX_RESOLUTION = 1e100  # already splits every pair, and its square is finite
 _WORTH_THREADS = 20_000  # entries in a round's mean group
 
 
@@ -67,7 +69,7 @@ def leading_eigenvector(
     undirected = undirected_for("leading_eigenvector", graph)
     null = null_model(graph, "configuration", resolution)
     links, degrees, _ = rescaled(undirected)
-    scale = null.resolution / (float(degrees.sum()) or 1.0)
+    scale = min(null.resolution, _MAX_RESOLUTION) / (float(degrees.sum()) or 1.0)
     lightest = float(links.weights.min()) if links.weights.size else 1.0
     with reporting(progress) as report:
         labels = _Splitter(degrees, scale, lightest, refine, seed, team).run(links, report)

@@ -4,9 +4,10 @@ import heapq
 
 import numpy as np
 
-from coterie.cuts.eigen.problems import normalised_problem, rescaled
+from coterie.cuts.eigen.problems import normalised_problem
 from coterie.cuts.eigen.subspace import check_vector_count, lowest_vectors
 from coterie.cuts.means import cluster_directions
+from coterie.cuts.scaling import rescaled
 from coterie.graph.adjacency import Adjacency
 from coterie.graph.components import components
 from coterie.graph.convert import GraphLike, as_graph

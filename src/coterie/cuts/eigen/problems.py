@@ -7,32 +7,11 @@ import numpy as np
 
 from coterie.cuts.eigen.dense import dot
 from coterie.graph.adjacency import Adjacency, row
-from coterie.graph.graph import Graph
 from coterie.runtime.arrays import Floats
 from coterie.runtime.kernels import kernel
 from coterie.runtime.threads import Team
 
-_LIGHTEST = 1e-40  # beside the heaviest edge; a lighter one counts as this, so nothing underflows
 _NONE = np.empty(0)
-
-
-class Rescaled(NamedTuple):
-    """A graph's links and degrees in a `unit` of weight that keeps their squares in range."""
-
-    links: Adjacency
-    degrees: Floats
-    unit: float
-
-
-def rescaled(graph: Graph) -> Rescaled:
-    links = graph.links
-    if not graph.weighted:
-        return Rescaled(links, graph.degrees, 1.0)
-    weights = links.explicit_weights()
-    heaviest = weights.max() if weights.size else graph.degrees.max()
-    unit = math.ldexp(0.5, math.frexp(max(heaviest, graph.degrees.max() * _LIGHTEST))[1])
-    links = Adjacency.of(links.offsets, links.neighbours, np.maximum(weights / unit, _LIGHTEST))
-    return Rescaled(links, links.strengths(Team(1)) + 2 * (graph.loops / unit), unit)
 
 
 class Operator(NamedTuple):
