@@ -1,38 +1,23 @@
-import json
 from pathlib import Path
 
 import networkx as nx
 import pytest
 
 import coterie as ct
-from coterie.cli import run
-from tests.support import BARBELL, spelled
+from tests.support import spelled
 
 METHODS = ["multilevel", "kernighan-lin", "spectral", "exact"]
 
 
 @pytest.fixture
-def command(capsys, tmp_path, monkeypatch):
-    """Runs a command line in a folder with the barbell, and a path whose first node is heavy."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("COLUMNS", "200")
-    monkeypatch.delenv("FORCE_COLOR", raising=False)
-    Path("g.csv").write_text("source,target\n" + "".join(f"{a},{b}\n" for a, b in BARBELL.split()))
+def heavy_path(coterie):
+    """A METIS file of a path whose first node weighs as much as the other five."""
     Path("path.graph").write_text("6 5 010\n5 2\n1 1 3\n1 2 4\n1 3 5\n1 4 6\n1 5\n")
-
-    def command(line, code=0):
-        with pytest.raises(SystemExit) as stop:
-            run(line.split())
-        printed = capsys.readouterr()
-        assert stop.value.code == code, printed.err
-        return json.loads(printed.out) if "--json" in line else printed.err if code else printed.out
-
-    return command
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_each_method_halves_the_barbell(command, method):
-    facts = command(f"split g.csv --parts 2 --method {method} --json -o parts.json")
+def test_each_method_halves_the_barbell(coterie, method):
+    facts = coterie(f"split g.csv --parts 2 --method {method} --json -o parts.json")
     assert (facts["nodes"], facts["edges"], facts["communities"]) == (6, 7, 2)
     assert (facts["cut_size"], facts["sizes"], facts["method"]) == (1, [3, 3], method)
     assert facts["modularity"] == pytest.approx(5 / 14)
@@ -40,50 +25,50 @@ def test_each_method_halves_the_barbell(command, method):
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_sizes_are_met_in_order(command, method):
-    assert command(f"split g.csv --sizes 2,4 -m {method} --json")["sizes"] == [2, 4]
+def test_sizes_are_met_in_order(coterie, method):
+    assert coterie(f"split g.csv --sizes 2,4 -m {method} --json")["sizes"] == [2, 4]
 
 
-def test_the_summary(command):
-    text = command("split g.csv -m exact")
+def test_the_summary(coterie):
+    text = coterie("split g.csv -m exact")
     assert "Exact bisection made 2 parts with a cut of 1" in text
     assert all(words in text for words in ["sizes: 3 | 3", "14.3% of the edges", "proved: no"])
-    assert "not proved" in command("split g.csv -m exact --time-limit 0")
+    assert "not proved" in coterie("split g.csv -m exact --time-limit 0")
 
 
-def test_many_parts_are_summarised(command):
+def test_many_parts_are_summarised(coterie):
     nx.write_edgelist(nx.path_graph(60), "long.txt", data=False)
-    assert "sizes: from 3 to 3" in command("split long.txt -k 20 --imbalance 0 --effort 2 --seed 4")
+    assert "sizes: from 3 to 3" in coterie("split long.txt -k 20 --imbalance 0 --effort 2 --seed 4")
 
 
 @pytest.mark.parametrize("name", ["path.graph.part.2", "path.part"])
-def test_a_metis_file_is_balanced_by_weight_and_answered_in_kind(command, name):
-    facts = command(f"split path.graph --parts 2 --json -o {name}")
+def test_a_metis_file_is_balanced_by_weight_and_answered_in_kind(coterie, heavy_path, name):
+    facts = coterie(f"split path.graph --parts 2 --json -o {name}")
     assert facts["weights"] == [5, 5]
     assert "vertex weights" in facts["notes"][-1]
     assert Path(name).read_text() == "1\n0\n0\n0\n0\n0\n"
 
 
-def test_vertex_weights_can_be_ignored_but_never_silently(command):
-    assert command("split path.graph --parts 2 --no-node-weights --json")["sizes"] == [3, 3]
-    assert "ignores the file's vertex weights" in command("split path.graph -m spectral")
+def test_vertex_weights_can_be_ignored_but_never_silently(coterie, heavy_path):
+    assert coterie("split path.graph --parts 2 --no-node-weights --json")["sizes"] == [3, 3]
+    assert "ignores the file's vertex weights" in coterie("split path.graph -m spectral")
 
 
-def test_one_of_several_vertex_weights_is_balanced(command):
+def test_one_of_several_vertex_weights_is_balanced(coterie):
     Path("two.graph").write_text("4 3 010 2\n3 1 2\n1 1 1 3\n1 1 2 4\n1 1 3\n")
-    assert "weight_1 (--node-weights picks another)" in command("split two.graph -k 2")
-    assert command("split two.graph -k 2 --node-weights weight_2 --json")["sizes"] == [2, 2]
+    assert "weight_1 (--node-weights picks another)" in coterie("split two.graph -k 2")
+    assert coterie("split two.graph -k 2 --node-weights weight_2 --json")["sizes"] == [2, 2]
 
 
-def test_a_partition_file_for_named_nodes_says_how_it_is_ordered(command):
-    assert "names no nodes" in command("split g.csv -k 2 -o g.part")
-    rows = command("split g.csv -k 2 -o -").split()[1:]
+def test_a_partition_file_for_named_nodes_says_how_it_is_ordered(coterie):
+    assert "names no nodes" in coterie("split g.csv -k 2 -o g.part")
+    rows = coterie("split g.csv -k 2 -o -").split()[1:]
     assert Path("g.part").read_text().split() == [row[-1] for row in rows]
 
 
-def test_kernighan_lin_improves_saved_parts(command):
+def test_kernighan_lin_improves_saved_parts(coterie):
     Path("old.csv").write_text("node,community\na,0\nb,0\nd,0\nc,1\ne,1\nf,1\n")
-    assert command("split g.csv -m kernighan-lin --initial old.csv --json")["cut_size"] == 1
+    assert coterie("split g.csv -m kernighan-lin --initial old.csv --json")["cut_size"] == 1
 
 
 @pytest.mark.parametrize(
@@ -105,16 +90,16 @@ def test_kernighan_lin_improves_saved_parts(command):
         ("-k 2 --node-weights w", 1, "node attributes"),
     ],
 )
-def test_bad_requests(command, options, code, message):
-    assert message in command(f"split g.csv {options}", code)
+def test_bad_requests(coterie, options, code, message):
+    assert message in coterie(f"split g.csv {options}", code)
 
 
 @pytest.mark.parametrize(
     "options", ["leading-eigenvector", "leading-eigenvector --no-refine", "spectral -k 2"]
 )
-def test_detect_has_the_spectral_methods(command, options):
-    assert command(f"detect g.csv --method {options} --json")["modularity"] == pytest.approx(5 / 14)
+def test_detect_has_the_spectral_methods(coterie, options):
+    assert coterie(f"detect g.csv --method {options} --json")["modularity"] == pytest.approx(5 / 14)
 
 
-def test_spectral_clustering_needs_a_count(command):
-    assert "--n-communities" in command("detect g.csv --method spectral", 2)
+def test_spectral_clustering_needs_a_count(coterie):
+    assert "--n-communities" in coterie("detect g.csv --method spectral", 2)
