@@ -24,7 +24,7 @@ Iterations = int | Literal["stable"] | None
 # In units of Q.
 _MIN_SWEEP_GAIN = 0.001  # a level is settled once a sweep gains no more
 _UNSETTLED_GAIN = 0.015  # an iteration whose last moves gain more leaves enough for another
-_TINY_EXPECTATION = 0.001
+_TINY_EXPECTATION = 0.002
 
 _FAINT_NULL = 0.001  # as a share of a typical edge's weight
 _FRESH_HASTE = 10  # the first communities are only broken into parts, so need not be as settled
