@@ -57,6 +57,7 @@ def test_every_node_is_in_connected_communities(network, resolution):
     found = ct.overlapping(network, resolution=resolution)
     assert found.memberships.sum(axis=1) == pytest.approx(1)
     assert all(nx.is_connected(network.subgraph(nodes)) for nodes in found.communities)
+    assert not any(small <= large for large, small in combinations(found.communities, 2))
     assert found.sizes.tolist() == sorted(found.sizes, reverse=True)
 
 
@@ -101,6 +102,16 @@ def test_graphs_with_no_edges_between_nodes():
     assert ct.overlapping(nx.empty_graph(2)).communities == [{0}, {1}]
     assert math.isnan(ct.overlapping(nx.empty_graph(2)).modularity)
     assert ct.overlapping(edges("aa bb cc:2")).modularity == pytest.approx(5 / 8)
+
+
+def test_a_dense_graph_without_structure_is_not_covered_twice():
+    weights = np.triu(np.random.default_rng(0).random((200, 200)), 1)
+    assert ct.overlapping(weights + weights.T).sizes.tolist() == [200]
+
+
+def test_a_node_with_edges_is_never_left_on_its_own():
+    for network in nx.grid_2d_graph(70, 70), nx.powerlaw_cluster_graph(3000, 2, 0.5, seed=1):
+        assert ct.overlapping(network).sizes.min() > 1
 
 
 def test_a_star_and_a_clique_stay_whole():

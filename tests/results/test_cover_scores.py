@@ -61,6 +61,22 @@ def test_a_large_community_can_explain_one_that_it_does_not_meet(block, monkeypa
     assert 0 < onmi == pytest.approx(plain_onmi(first, second, 100))
 
 
+@pytest.mark.parametrize("hub_pairs", [0, 3, 20])
+@pytest.mark.parametrize("seed", range(5))
+def test_setting_hubs_apart_changes_nothing(hub_pairs, seed, monkeypatch):
+    monkeypatch.setattr(cover_agreement, "_HUB_PAIRS", hub_pairs)
+    random = np.random.default_rng(seed)
+    draws = [(random.zipf(1.3, size) % 60).tolist() for size in random.choice([2, 4, 9, 40], 40)]
+    first, second = list(map(set, draws[:20])), list(map(set, draws[20:]))
+    onmi = ct.compare(first, ct.Cover.from_communities(second, nodes=range(60))).onmi
+    assert onmi == pytest.approx(plain_onmi(first, second, 60))
+
+
+def test_a_node_in_every_community_does_not_make_all_pairs_work():
+    cover = ct.Cover.from_communities([{0, i, -i} for i in range(1, 50_000)])
+    assert ct.compare(cover, cover) == pytest.approx((1, 1))
+
+
 def test_omega_of_partitions_is_the_adjusted_rand_index():
     first, second = np.random.default_rng(0).integers(40, size=(2, 5000))
     second[:3000] = first[:3000]

@@ -1,5 +1,6 @@
 """How far two covers of the same nodes agree. Both measures ask only who is a member."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from coterie.runtime.kernels import inlined, int64, kernel
 from coterie.runtime.threads import Team
 
 _BLOCK_CELLS = 2**21
+_HUB_PAIRS = 2**10  # a node that makes more pairs of communities meet is a hub
 _ROUNDING = 1e-12
 
 
@@ -45,30 +47,63 @@ def _entropy(sizes: NDArray[Any], n: int) -> Floats:
 def _unexplained(ours: Any, theirs: Any) -> float:
     """The sum over our communities X of the least H(X|Y) among their communities Y, times n."""
     n, sizes, their_sizes = ours.shape[1], ours.sum(axis=1), theirs.sum(axis=1)
-    least, by_node = _entropy(sizes, n), theirs.T.tocsr()
+    least = _entropy(sizes, n)
 
-    def consider(rows: NDArray[Any], columns: NDArray[Any], both: NDArray[Any]) -> None:
+    def given(rows: Any, columns: Any, both: NDArray[Any]) -> Floats:
         x, y = sizes[rows], their_sizes[columns]
         alike = _term(both, n) + _term(n - x - y + both, n)
         unlike = _term(x - both, n) + _term(y - both, n)
         # Without this condition, a community's complement would explain it perfectly.
-        given = np.where(alike >= unlike * (1 - _ROUNDING), alike + unlike - _entropy(y, n), np.inf)
-        np.minimum.at(least, rows, given)
+        is_match = alike >= unlike * (1 - _ROUNDING)
+        return np.where(is_match, alike + unlike - _entropy(y, n), np.inf)
 
-    # A disjoint pair meets the condition only if the two hold over half of the nodes.
-    is_large, large = sizes > n / 4, np.flatnonzero(their_sizes > n / 4)
-    cells = ours @ np.diff(by_node.indptr) + np.where(is_large, their_sizes.size, large.size)
-    blocks = cells.cumsum() // _BLOCK_CELLS
-    for rows in np.split(np.arange(sizes.size), np.flatnonzero(np.diff(blocks)) + 1):
+    # A large community may match one that it does not meet, so it is tried against all.
+    for row in np.flatnonzero(sizes > n / 4):
+        both = theirs @ ours[[row]].toarray()[0]
+        least[row] = given(row, slice(None), both).min(initial=least[row])
+    for column in np.flatnonzero(their_sizes > n / 4):
+        both = ours @ theirs[[column]].toarray()[0]
+        least = np.minimum(least, given(slice(None), column, both))
+
+    is_hub = ours.sum(axis=0) * theirs.sum(axis=0) > _HUB_PAIRS
+    our_hubs, their_hubs = ours[:, is_hub], theirs[:, is_hub]
+    for rows, columns, both in _overlaps(ours[:, ~is_hub], theirs[:, ~is_hub]):
+        if is_hub.any():
+            both = both + (our_hubs[rows] * their_hubs[columns]).sum(axis=1)
+        np.minimum.at(least, rows, given(rows, columns, both))
+
+    # Of the pairs that meet only in hubs, one of each kind is enough. If that pair shares more
+    # nodes after all, it does no harm: between small communities, more overlap only explains more.
+    (examples, kind_of), (their_examples, _) = (
+        _alike(our_hubs, sizes),
+        _alike(their_hubs, their_sizes),
+    )
+    by_kind = np.full(examples.size, np.inf)
+    for kinds, their_kinds, both in _overlaps(our_hubs[examples], their_hubs[their_examples]):
+        rows, columns = examples[kinds], their_examples[their_kinds]
+        is_small = np.maximum(sizes[rows], their_sizes[columns]) <= n / 4
+        np.minimum.at(by_kind, kinds[is_small], given(rows, columns, both)[is_small])
+    return float(np.minimum(least, by_kind[kind_of]).sum())
+
+
+def _overlaps(ours: Any, theirs: Any) -> Iterator[tuple[NDArray[Any], NDArray[Any], Floats]]:
+    """The pairs of rows that share columns, and how many they share, a block at a time."""
+    by_node = theirs.T.tocsr()
+    blocks = (ours @ np.diff(by_node.indptr)).cumsum() // _BLOCK_CELLS
+    for rows in np.split(np.arange(blocks.size), np.flatnonzero(np.diff(blocks)) + 1):
         shared = ours[rows] @ by_node
-        consider(rows.repeat(np.diff(shared.indptr)), shared.indices, shared.data)
-        for some, columns in [
-            (np.flatnonzero(is_large[rows]), np.arange(their_sizes.size)),
-            (np.arange(rows.size), large),
-        ]:
-            both = shared[some][:, columns].toarray().ravel()
-            consider(rows[some].repeat(columns.size), np.tile(columns, some.size), both)
-    return float(least.sum())
+        yield rows.repeat(np.diff(shared.indptr)), shared.indices, shared.data
+
+
+def _alike(hubs: Any, sizes: Floats) -> tuple[Offsets, Offsets]:
+    """One community of each size and set of hubs, and which of those each community is like."""
+    signatures = hubs.astype(np.uint64) @ _marks(hubs.shape[1]) + sizes.astype(np.uint64)
+    return np.unique(signatures, return_index=True, return_inverse=True)[1:]
+
+
+def _marks(count: int) -> NDArray[np.uint64]:
+    """Random 64-bit numbers, whose sums tell sets apart."""
+    return np.random.default_rng(0).integers(2**64, size=count, dtype=np.uint64)
 
 
 class _Kinds(NamedTuple):
@@ -115,10 +150,8 @@ def _kinds_of(first: Memberships, second: Memberships) -> _Kinds:
     owners = np.append(first.owners(), second.owners())
     labels = np.append(first.labels, second.labels + n_first)
     sizes = np.bincount(labels)
-    # Sums of random 64-bit marks tell sets apart.
-    marks = np.random.default_rng(0).integers(2**64, size=sizes.size, dtype=np.uint64)
     signatures = np.zeros(first.n_nodes, np.uint64)
-    np.add.at(signatures, owners, marks[labels])
+    np.add.at(signatures, owners, _marks(sizes.size)[labels])
     _, kind_of, copies = np.unique(signatures, return_inverse=True, return_counts=True)
     held = Memberships.from_pairs(copies.size, kind_of[owners], labels)
     offsets, members = held.members(sizes.size)

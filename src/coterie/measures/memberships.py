@@ -12,7 +12,7 @@ from coterie.graph.groups import group_by, sum_by_label
 from coterie.graph.union_find import flatten, join, singletons
 from coterie.measures.communities import density_columns, leans_inward, ratio
 from coterie.measures.nulls import NullModel
-from coterie.runtime.arrays import Floats, Indices, Offsets, frozen, offsets_of
+from coterie.runtime.arrays import Flags, Floats, Indices, Offsets, frozen, offsets_of
 from coterie.runtime.kernels import inlined, int64, kernel, prefetch
 from coterie.runtime.threads import Team
 
@@ -77,6 +77,10 @@ class Memberships(NamedTuple):
         """The nodes of each of `count` communities, as offsets into one array."""
         offsets, seats, _ = group_by(self.labels.copy(), count)
         return offsets, self.owners()[seats]
+
+    def where(self, kept: Flags) -> "Memberships":
+        """Only these seats, with their shares as they are."""
+        return Memberships.of(offsets_of(kept)[self.offsets], self.labels[kept], self.shares[kept])
 
     def weighed(self, amounts: Floats) -> "Memberships":
         """With shares in proportion to each seat's amount. No share rounds down to nothing."""
@@ -188,6 +192,16 @@ def fewer_first(held: Memberships, node: int, neighbour: int) -> tuple[int, int]
     """An edge's ends. Looking the first's seats up in the second keeps a hub in many cheap."""
     other = int64(neighbour)
     return (node, other) if n_seats(held, node) <= n_seats(held, other) else (other, node)
+
+
+@inlined
+def are_together(held: Memberships, node: int, neighbour: int) -> bool:
+    """Whether an edge's ends share a community."""
+    fewer, more = fewer_first(held, node, neighbour)
+    for seat in seats_of(held, fewer):  # noqa: SIM110 (kernels have no generators)
+        if seat_in(held, more, held.labels[seat]) >= 0:
+            return True
+    return False
 
 
 @inlined

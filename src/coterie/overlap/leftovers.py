@@ -10,11 +10,9 @@ from coterie.cohesive.degeneracy import ordered_core
 from coterie.graph.adjacency import Adjacency, row
 from coterie.measures.memberships import (
     Memberships,
-    fewer_first,
+    are_together,
     load_ahead,
     scan_work,
-    seat_in,
-    seats_of,
 )
 from coterie.overlap.triangles import chained_triangles
 from coterie.runtime.arrays import Flags, Offsets, offsets_of
@@ -57,10 +55,5 @@ def _mark_strays(
     for node in range(first, last):
         for entry in row(links, node):
             load_ahead(links, held, entry)
-            fewer, more = fewer_first(held, node, links.neighbours[entry])
-            for seat in seats_of(held, fewer):
-                if seat_in(held, more, held.labels[seat]) >= 0:
-                    break
-            else:
-                is_stray[entry] = True
-                counts[node] += 1
+            is_stray[entry] = not are_together(held, node, links.neighbours[entry])
+            counts[node] += is_stray[entry]

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from coterie.graph.adjacency import Adjacency
 from coterie.graph.convert import GraphLike, as_graph
 from coterie.graph.graph import undirected_for
-from coterie.measures.memberships import Memberships, inner_pieces
+from coterie.measures.memberships import Memberships
 from coterie.measures.nulls import null_model
 from coterie.optimize.maximise import find_labels
 from coterie.overlap.leftovers import with_leftovers
 from coterie.overlap.scale import fitted_homes, subdivided
+from coterie.overlap.tidying import tidied, without_loners
 from coterie.overlap.widening import Widener
 from coterie.results.cover import Cover, scored_cover
 from coterie.runtime.progress import Progress, reporting
@@ -17,7 +17,6 @@ from coterie.runtime.seeds import check_seed
 from coterie.runtime.threads import Team
 
 _SMALL_EDGES = 2**17  # a second round on such a graph takes no time
-_MIN_SIZE = 3
 
 
 def overlapping(
@@ -67,20 +66,5 @@ def overlapping(
                 widener.relabel(subdivided(links, widener.held, seed, team, report))
             widener.sweep()
         widener.sweep()
-    return scored_cover(graph, _connected(links, widener.held, team), team)
-
-
-def _connected(links: Adjacency, held: Memberships, team: Team) -> Memberships:
-    """Each connected piece as a community, weighed by its members' edges in it.
-
-    Nodes choose at the same time, so some join neighbours who are just leaving. The scraps that
-    this leaves are kept only for a node that is in nothing larger.
-    """
-    weights, pieces = inner_pieces(links, held, team)
-    owners, sizes = held.owners(), np.bincount(pieces)
-    is_kept, largest = sizes >= _MIN_SIZE, np.maximum.reduceat(sizes[pieces], held.offsets[:-1])
-    needy = np.flatnonzero((largest[owners] < _MIN_SIZE) & (sizes[pieces] == largest[owners]))
-    is_kept[pieces[needy[np.unique(owners[needy], return_index=True)[1]]]] = True
-    kept = is_kept[pieces]
-    held = Memberships.from_pairs(held.n_nodes, owners[kept], pieces[kept], weights[kept])
-    return held.weighed(held.shares)
+    held = without_loners(links, widener.held, widener.homes, team) if is_fitted else widener.held
+    return scored_cover(graph, tidied(links, held, team), team)

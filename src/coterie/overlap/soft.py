@@ -49,6 +49,5 @@ def soft_membership(
     if min_weight:
         owners, largest = held.owners(), np.maximum.reduceat(held.shares, held.offsets[:-1])
         kept = held.shares >= np.minimum(largest, min_weight)[owners] * (1 - _ROUNDING)
-        held = Memberships.from_pairs(graph.n_nodes, owners[kept], held.labels[kept])
-        held = held.weighed(sums.data[kept])
+        held = held.where(kept).weighed(sums.data[kept])
     return scored_cover(graph, held, team, ids)

@@ -83,6 +83,11 @@ class Widener:
         room = np.empty(starts[-1], np.uint32)
         self._choices = _Choices(homes.copy(), starts, np.empty(n, np.int64), room, np.empty(n))
 
+    @property
+    def homes(self) -> Indices:
+        """Each node's likeliest community."""
+        return self._choices.homes
+
     def sweep(self) -> None:
         """Let each node choose against `held`, which its choices then replace."""
         self._report("Widening communities", 0, None)
@@ -100,7 +105,7 @@ class Widener:
 
     def relabel(self, labels: Indices) -> None:
         """Give each seat a new label."""
-        held, homes = self.held, self._choices.homes
+        held, homes = self.held, self.homes
         owners = held.owners()
         homes[:] = labels[held.labels == homes[owners]]
         self.held = Memberships.from_pairs(held.n_nodes, owners, labels)
