@@ -9,7 +9,7 @@ import networkx as nx
 import pytest
 
 import coterie as ct
-from coterie.cohesive.hunt import Find, Hunt
+from coterie.cohesive.hunt import Find, Hunt, check_matrix
 from coterie.runtime.deadline import Deadline
 from coterie.runtime.progress import silent
 from coterie.runtime.threads import Team
@@ -118,16 +118,19 @@ def test_a_stream_reports_rising_progress(stream):
     assert 0.9 < shares[-1] <= 1
 
 
-def test_the_earliest_seed_wins_though_a_later_one_finds_first():
-    later_has_found = threading.Event()
+@pytest.mark.parametrize("later_is_too_large", [False, True])
+def test_the_earliest_seed_wins_though_a_later_one_ends_first(later_is_too_large):
+    later_has_ended = threading.Event()
 
     def search(worker, first, last):
         for seed in range(first, last):
             yield seed
             if seed == 3:
-                assert later_has_found.wait(60)
-            if seed in (3, 40):
-                later_has_found.set()
+                assert later_has_ended.wait(60)
+                yield Find(seed, None)
+            if seed == 40:
+                later_has_ended.set()
+                check_matrix(10**6 * later_is_too_large, "lower k")
                 yield Find(seed, None)
 
     assert Hunt(Team(2), Deadline(None), silent, 100).sweep(search, 0, 100).seed == 3

@@ -33,7 +33,9 @@ def hunt_within(links: Adjacency, k: int, hunt: Hunt, *, confined: bool) -> None
     hunt.limit(_h_index(ceilings))
 
     def peel(nodes: Indices) -> tuple[Indices, Offsets]:
-        wanted, nodes = hunt.best.size + 1, nodes[: 0 if hunt.settled else None]
+        if hunt.settled:
+            return nodes[:0], ceilings[:0]
+        wanted = hunt.best.size + 1
         nodes, sizes = peeled(links, nodes, k, wanted, hunt.team, hunt.tick, confined=confined)
         hunt.limit(_h_index(sizes))
         return nodes, sizes
@@ -123,7 +125,10 @@ def _search(
     hunt: Hunt,
     confined: bool,
 ) -> None:
-    """Seek a larger group from each of `nodes` in turn, among those before it."""
+    """Seek a larger group from each of `nodes` in turn, among those before it.
+
+    `names` are the numbers that `hunt` has for the nodes of `links`.
+    """
     regions, reaches = Regions(links.n_nodes, nodes, sizes, k), {0: Reach(links)}
     whole = None
     if is_one_region(sizes):
@@ -143,4 +148,4 @@ def _search(
     while not hunt.settled and (find := hunt.sweep(search, seed, nodes.size)):
         hunt.offer(names[find.members])
         seed = find.seed
-    hunt.limit(0)
+    hunt.limit(hunt.best.size)

@@ -81,28 +81,34 @@ class Hunt:
     def sweep(self, search: Searcher, first: int, last: int) -> Find | None:
         """The find from the earliest seed that has one.
 
-        Threads search ahead, but a find counts only once all earlier seeds have failed, so the
-        answer is the one that a single thread would reach.
+        Threads search ahead, but a find or a refusal counts only once all earlier seeds have
+        failed, so the answer is the one that a single thread would reach.
         """
         self.tick(first, last)
         # Most sweeps end within one slice of work, which does not pay for waking threads.
         outcome = next(search(0, first, last), None)
         if not isinstance(outcome, int):
             return outcome
-        finds: list[Find] = []
+        endings: dict[int, Find | TooLarge] = {}  # under the first seed of each run that has one
 
         def attempt(worker: int, run: tuple[int, int]) -> None:
-            for outcome in chain(run[:1], search(worker, *run)):
-                if isinstance(outcome, Find):
-                    finds.append(outcome)
-                if isinstance(outcome, Find) or any(find.seed < run[0] for find in finds):
-                    return
-                if worker == 0:
-                    self.tell(outcome, last)
-                self.check()
+            try:
+                for outcome in chain(run[:1], search(worker, *run)):
+                    if isinstance(outcome, Find):
+                        endings[run[0]] = outcome
+                    if isinstance(outcome, Find) or min(endings.copy(), default=last) < run[0]:
+                        return
+                    if worker == 0:
+                        self.tell(outcome, last)
+                    self.check()
+            except TooLarge as refusal:
+                endings[run[0]] = refusal
 
         self.team.map(attempt, list(_runs(outcome, last, self.team.size)))
-        return min(finds, key=lambda find: find.seed, default=None)
+        ending = endings[min(endings)] if endings else None
+        if isinstance(ending, TooLarge):
+            raise ending
+        return ending
 
 
 @contextlib.contextmanager

@@ -67,9 +67,9 @@ def improve_plex(core: Core, k: int, enough: int, hunt: Hunt) -> None:
     walk = _Walk(members, links_in, links_full, np.zeros(count, np.int64), best)
     size = move = 0
     for _ in range(_MAX_SLICES):
-        gap = min(hunt.bound, enough) - hunt.best.size
-        moves = 2 * gap + (hunt.bound - hunt.best.size) ** 3 // 100
-        if gap <= 0 or move >= moves:
+        gap = hunt.bound - hunt.best.size
+        moves = 2 * gap + gap**3 // 100
+        if hunt.best.size >= enough or move >= moves:
             return
         hunt.tick()
         if move == 0:
