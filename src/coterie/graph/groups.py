@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coterie.graph.adjacency import Adjacency
-from coterie.runtime.arrays import Floats, Indices, Offsets, frozen
+from coterie.runtime.arrays import Flags, Floats, Indices, Offsets, frozen
 from coterie.runtime.kernels import kernel
 
 UNSET = 0xFFFF_FFFF  # in place of a node or a label
@@ -51,6 +51,13 @@ def sum_by_label(values: Floats, labels: Indices, count: int) -> Floats:
     sums = np.zeros((count, values.shape[1]))
     _add_rows(frozen(values), labels, sums)
     return sums
+
+
+def any_by_label(flags: Flags, labels: Indices, count: int) -> Flags:
+    """Whether each of `count` labels has a flagged node."""
+    found = np.zeros(count, bool)
+    found[labels[flags]] = True
+    return found
 
 
 @kernel

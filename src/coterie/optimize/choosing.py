@@ -12,7 +12,15 @@ import numpy as np
 from coterie.graph.adjacency import Adjacency, row, weight_at
 from coterie.graph.groups import UNSET
 from coterie.graph.tally import CACHED_NODES, look_ahead
-from coterie.optimize.level import Communities, Level, attraction, count_in, expected, is_pinned
+from coterie.optimize.level import (
+    Communities,
+    Level,
+    attraction,
+    count_in,
+    expected,
+    inertia_of,
+    is_pinned,
+)
 from coterie.runtime.arrays import Floats, Indices, Offsets
 from coterie.runtime.kernels import inlined, int64, kernel, prefetch, uint32
 from coterie.runtime.seeds import random_below
@@ -61,6 +69,7 @@ def visit(
         inside, outside = _split_links(links, labels, node, home)
         home_expected = expected(rates, volumes, home)
         home_value = inside - home_expected + expected(rates, level.masses, node)
+        home_value += inertia_of(level, node)
         if home_value >= outside or is_pinned(level, node):  # no need to ask where the rest lead
             slack[node] = max(home_value - outside, 0.0)
             continue
@@ -104,6 +113,7 @@ def commit(
         home, rates, pull = labels[node], attraction(level, node), batch.pulls[movers[turn]]
         home_expected = expected(rates, volumes, home)
         cost = expected(rates, level.masses, node) - home_expected + _ROUNDING * home_expected
+        cost += inertia_of(level, node)
         if target != ALONE:
             cost += expected(rates, volumes, target)
             if sizes[target] == 0 or 0 < level.max_size < sizes[target] + level.sizes[node]:

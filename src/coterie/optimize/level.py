@@ -6,6 +6,7 @@ import numpy as np
 
 from coterie.graph.adjacency import Adjacency
 from coterie.graph.contraction import contract
+from coterie.graph.groups import any_by_label
 from coterie.graph.tally import Tallies
 from coterie.measures.nulls import NullModel
 from coterie.runtime.arrays import Flags, Floats, Indices, frozen
@@ -22,6 +23,8 @@ class Level(NamedTuple):
     sizes: Indices  # how many original nodes each node stands for
     max_size: int  # the cap on a community's total size, or 0 for none
     pinned: Flags  # which nodes never move; empty if none
+    inertia: Floats = np.empty(0)  # what each node's move must gain to be made; empty if nothing
+    due: Flags = np.empty(0, bool)  # the others wait for a neighbour to move; empty if all are due
 
 
 class Communities(NamedTuple):
@@ -43,13 +46,17 @@ def first_level(
 
 
 def coarsen(level: Level, parts: Indices, count: int, team: Team, tallies: Tallies) -> Level:
-    """The level with a node for each of `count` parts. A part with a pinned node is pinned."""
-    totals = communities_of(level, parts, count)
-    pinned = level.pinned
+    """The level with a node for each of `count` parts. A part is pinned, or due, if any node is."""
+    _, volumes, sizes = communities_of(level, parts, count)
+    pinned, inertia, due = level.pinned, level.inertia, level.due
     if pinned.size:
-        pinned = np.bincount(parts[pinned], minlength=count) > 0
+        pinned = any_by_label(pinned, parts, count)
+    if inertia.size:
+        inertia = np.bincount(parts, inertia, count).astype(np.float64, copy=False)
+    if due.size:
+        due = any_by_label(due, parts, count)
     links = contract(level.links, parts, count, team, tallies)
-    return Level(links, frozen(totals.volumes), level.scale, totals.sizes, level.max_size, pinned)
+    return Level(links, frozen(volumes), level.scale, sizes, level.max_size, pinned, inertia, due)
 
 
 def communities_of(level: Level, labels: Indices, count: int) -> Communities:
@@ -94,3 +101,8 @@ def expected(rates: tuple[float, float], volumes: Floats, label: int) -> float:
 @inlined
 def is_pinned(level: Level, node: int) -> bool:
     return level.pinned.size > 0 and level.pinned[node]
+
+
+@inlined
+def inertia_of(level: Level, node: int) -> float:
+    return level.inertia[node] if level.inertia.size else 0.0

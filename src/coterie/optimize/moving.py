@@ -42,7 +42,7 @@ def move_nodes(
     """
     team.check()
     communities = communities_of(level, labels, labels.size)
-    slack = np.full(labels.size, -1.0)
+    slack = np.where(level.due, -1.0, 0.0) if level.due.size else np.full(labels.size, -1.0)
     if not is_batched(level.links):
         report(1, 0)
         batch = Batch(np.empty_like(order), *_NO_CHOICES)
@@ -98,7 +98,8 @@ class _BatchSweeper:
         size = -(-order.size // N_BATCHES)
         self._batch = Batch(np.empty(size, np.uint32), np.empty(size, np.uint32), np.empty(size))
         self._work_per_node = 2 * (level.links.neighbours.size // order.size + 4)
-        self._blind_batches = N_BATCHES  # how many to come must not trust the slack
+        # How many batches to come must not trust the slack. None may, if some nodes are to wait.
+        self._blind_batches = 0 if level.due.size else N_BATCHES
 
     def sweep(self, report: Callable[[int], None], eager: bool) -> float:
         level, batch, slack, size = self._level, self._batch, self._slack, self._batch.nodes.size
@@ -115,7 +116,7 @@ class _BatchSweeper:
             count = self._fill(self._order[first : first + size])
             self._team.split(choose, count, count * self._work_per_node)
             movers = np.flatnonzero(batch.targets[:count] != STAY)
-            busy = movers.size > _BUSY_SHARE * size
+            busy = movers.size > _BUSY_SHARE * size and not level.due.size
             self._blind_batches = N_BATCHES if busy else self._blind_batches - 1
             gain += commit(movers, level, self._communities, batch, slack, not busy)
         return gain

@@ -65,7 +65,8 @@ class Search:
         self._team, self._report, self._ordering = team, report, ordering
         self._seeds = (child_seed(seed, turn) for turn in itertools.count())
         self._tallies = Tallies(base.links.n_nodes)
-        self._min_gain = _MIN_SWEEP_GAIN * total_weight
+        # Where only some nodes are due, a sweep gains little but also costs little.
+        self._min_gain = 0.0 if base.due.size else _MIN_SWEEP_GAIN * total_weight
         self._iteration = 1
 
     def run(self, initial: Indices | None = None, iterations: Iterations = None) -> Indices:
