@@ -15,6 +15,7 @@ from coterie.io.blocks import LineError, checked_head, parse_blocks
 from coterie.io.cells import parse_normalised
 from coterie.io.covers import COLUMNS
 from coterie.io.dialect import SEPARATORS, is_number, sniff, split
+from coterie.io.levels import lists_levels
 from coterie.io.normalise import Shape, normalise
 from coterie.io.source import Source
 from coterie.io.spelling import matching, unguarded
@@ -44,8 +45,11 @@ class Wanted(NamedTuple):
 
 def read_label_table(
     source: Source, wanted: Wanted, team: Team, *, verbatim: bool
-) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any] | None]:
-    """Each row's node, label and perhaps weight. A single column labels the nodes 1, 2, 3…"""
+) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any] | None, list[NDArray[Any]]]:
+    """Each row's node, label and perhaps weight, and the columns of a hierarchy's levels.
+
+    A single column labels the nodes 1, 2, 3…
+    """
     with source.blocks() as blocks:
         head = checked_head(blocks, _ROW.search)
         shape = _shape(head.decode(), source.sep)
@@ -76,7 +80,8 @@ def read_label_table(
         if (weight := weight_column(names, community)) is not None:
             weights = _typed(columns[weight], verbatim=True)
     _refuse_blanks(labels, lines, "community")
-    return nodes, _typed(labels, verbatim), weights
+    levels = columns[2:] if lists_levels(names) and wanted == Wanted() else []
+    return nodes, _typed(labels, verbatim), weights, [_typed(ids, verbatim) for ids in levels]
 
 
 def weight_column(names: Sequence[str], community: int) -> int | None:
@@ -136,6 +141,8 @@ def _shape(head: str, sep: str | None) -> Shape:
             return Shape(ord(mark), 2, 2, np.array([False, False]))
         if top == mark.join(COLUMNS):
             return Shape(ord(mark), 3, 3, np.array([False, False, True]))
+        if lists_levels(names := top.split(mark)):
+            return Shape(ord(mark), len(names), len(names), np.zeros(len(names), bool))
     dialect = sniff(head, sep, header=False)
     rows = [*(split(title, dialect.separator) for title in dialect.titles), *dialect.sample]
     width = 1 if all(len(row) == 1 for row in rows) else dialect.width

@@ -17,11 +17,15 @@ from coterie.graph.groups import largest_first
 from coterie.graph.nodes import shown
 from coterie.io.table_writers import Column, Table
 from coterie.results.coerce import unpack
+from coterie.results.history import History
+from coterie.results.lineage import neighbourhoods_of, next_unused_id
 from coterie.results.partition import Partition
 from coterie.runtime.errors import InputError
+from coterie.runtime.threads import Team
 
 FORMAT = "coterie"
 VERSION = 1
+HASHES = "neighbourhood"  # the column from which `update` tells what has changed
 
 _SCORES = ("modularity", "cut_size", "quality")
 _MAX_EMPTY_PARTS = 2**24
@@ -38,15 +42,15 @@ def is_ours(header: Any) -> bool:
 
 def check_header(header: Any, kind: str) -> None:
     """Refuse a file of ours that is too new, or holds another kind of thing."""
-    version = _entry(header, "version", int)
+    version = entry(header, "version", int)
     if version > VERSION:
         raise InputError(
             f"its format is version {version}, but Coterie {coterie.__version__} reads up to "
             f"version {VERSION}; upgrade with `pip install --upgrade coterie`"
         )
-    if (held := _entry(header, "kind", str)) != kind:
+    if (held := entry(header, "kind", str)) != kind:
         mends = {"graph": "open it with read", "partition": "open it with read_result"}
-        mends["cover"] = mends["partition"]
+        mends["cover"] = mends["hierarchy"] = mends["partition"]
         raise InputError(f"holds a {held}, not a {kind}; {mends.get(held, 'upgrade Coterie')}")
 
 
@@ -54,15 +58,38 @@ def partition_table(partition: Partition) -> Table:
     return {"node": Column(partition.nodes), "community": Column(partition.ids, partition.labels)}
 
 
+def hash_column(partition: Partition) -> Table:
+    hashes = neighbourhoods_of(partition, Team(1))
+    return {} if hashes is None else {HASHES: Column(hashes)}
+
+
 def partition_header(partition: Partition, settings: Mapping[str, Any]) -> dict[str, Any]:
-    scores = {name: finite(getattr(partition, name)) for name in (*_SCORES, "bound")}
+    cap = {} if partition.max_size is None else {"max_size": partition.max_size}
+    objective = {"resolution": partition.resolution, "null": partition.null}
     return {
         **header_for("partition"),
         "nodes": partition.nodes.size,
         "communities": len(partition),
         "order": "id" if np.array_equal(partition.ids, np.arange(len(partition))) else "size",
-        "scores": {**scores, "optimal": bool(partition.optimal)},
-        "settings": {**settings, "resolution": partition.resolution, "null": partition.null},
+        "next_id": next_unused_id([partition]),
+        "scores": score_entries(partition),
+        "settings": {**settings, "seed": settings.get("seed", partition.seed), **cap, **objective},
+    }
+
+
+def score_entries(partition: Partition) -> dict[str, Any]:
+    scores = {name: finite(getattr(partition, name)) for name in _SCORES}
+    return {**scores, "bound": finite(partition.bound), "optimal": bool(partition.optimal)}
+
+
+def read_scores(header: Any) -> dict[str, Any]:
+    """The fields of a partition that `score_entries` put under "scores"."""
+    scores = entry(header, "scores", dict)
+    known = {name: entry(scores, name, int | float | None) for name in (*_SCORES, "bound")}
+    return {
+        **dict.fromkeys(_SCORES, math.nan),
+        **{name: float(score) for name, score in known.items() if score is not None},
+        "optimal": entry(scores, "optimal", bool),
     }
 
 
@@ -71,21 +98,26 @@ def finite(number: float | None) -> float | None:
     return float(number) if number is not None and math.isfinite(number) else None
 
 
-def saved_partition(header: Any, nodes: NDArray[Any], ids: NDArray[Any]) -> Partition:
-    """The partition that `partition_header` and `partition_table` described."""
-    if not nodes.size == ids.size == _entry(header, "nodes", int):
+def saved_partition(
+    header: Any, nodes: NDArray[Any], ids: NDArray[Any], hashes: NDArray[Any] | None
+) -> Partition:
+    """The partition that `partition_header`, `partition_table` and `hash_column` described."""
+    if not nodes.size == ids.size == entry(header, "nodes", int):
         raise InputError("is damaged: its table does not have one row for each node")
-    scores, settings = _entry(header, "scores", dict), _entry(header, "settings", dict)
-    known = {name: _entry(scores, name, int | float | None) for name in (*_SCORES, "bound")}
+    if hashes is not None and (hashes.dtype != np.int64 or hashes.size != nodes.size):
+        raise InputError(f"is damaged: {HASHES!r} does not hold a whole number for each node")
+    settings = entry(header, "settings", dict)
     fields = {
-        **{name: float(score) for name, score in known.items() if score is not None},
-        "optimal": _entry(scores, "optimal", bool),
-        "resolution": float(_entry(settings, "resolution", int | float)),
-        "null": _entry(settings, "null", str),
+        **read_scores(header),
+        "max_size": _count(settings, "max_size", least=1),
+        "seed": _count(settings, "seed") or 0,
+        "history": History(_count(header, "next_id") or 0, hashes),
+        "resolution": float(entry(settings, "resolution", int | float)),
+        "null": entry(settings, "null", str),
     }
-    if _entry(header, "order", str) != "id":
+    if entry(header, "order", str) != "id":
         return partition_of(nodes, ids, **fields)
-    count = _entry(header, "communities", int)
+    count = entry(header, "communities", int)
     in_range = ids.dtype.kind == "i" and ((ids >= 0) & (ids < count)).all()
     if not (in_range and 0 <= count <= nodes.size + _MAX_EMPTY_PARTS):
         raise InputError(f"is damaged: its communities are not numbered from 0 to {count - 1}")
@@ -121,7 +153,14 @@ def check_distinct(nodes: NDArray[Any]) -> None:
     )
 
 
-def _entry(mapping: Any, key: str, kind: Any) -> Any:
+def _count(mapping: Any, key: str, least: int = 0) -> int | None:
+    count = entry(mapping, key, int | None)
+    if count is not None and count < least:
+        raise InputError(f"is damaged: {key!r} is below {least}")
+    return count
+
+
+def entry(mapping: Any, key: str, kind: Any) -> Any:
     if not isinstance(mapping, dict) or not isinstance(mapping.get(key), kind):
         raise InputError(f"is damaged: {key!r} is missing or of the wrong type")
     return mapping.get(key)

@@ -1,4 +1,4 @@
-"""`read_result`: a saved partition or cover, or another program's labels."""
+"""`read_result`: a saved partition, hierarchy or cover, or another program's labels."""
 
 import json
 import os
@@ -13,11 +13,12 @@ from coterie.graph.arrow import flags_of, numbers_of
 from coterie.graph.nodes import node_array
 from coterie.io.covers import COLUMNS, cover_in
 from coterie.io.label_tables import Wanted, pick_columns, read_label_table, weight_column
-from coterie.io.layout import check_header, is_ours, partition_of, saved_partition
+from coterie.io.layout import HASHES, check_header, is_ours, partition_of, saved_partition
+from coterie.io.levels import listed_hierarchy, saved_hierarchy
 from coterie.io.source import Source
 from coterie.io.spelling import from_json, parse_json
 from coterie.io.table_writers import PARQUET_KEY
-from coterie.results.cover import Cover
+from coterie.results.hierarchy import Hierarchy
 from coterie.results.partition import Partition
 from coterie.runtime.errors import InputError
 from coterie.runtime.threads import Team
@@ -35,7 +36,7 @@ def read_result(
     overlapping: bool = False,
     threads: int | None = None,
 ) -> Any:
-    """The `Partition` or `Cover` that `write` saved, or that a table holds. It has no `graph`.
+    """The `Partition`, `Hierarchy` or `Cover` that `write` saved or a table holds, with no graph.
 
     A table has a column of nodes and one of communities, or else one label a line for the nodes
     1, 2, 3…. Its labels, which may be text, become the partition's `ids`.
@@ -62,23 +63,25 @@ def read_result(
     wanted, team = Wanted(node, community), Team(threads)
     try:
         if source.suffix == ".json":
-            return _as_asked(_from_json(source, overlapping), overlapping)
+            return _as_asked(_from_json(source, wanted, overlapping), overlapping)
         if source.suffix in (".parquet", ".pq"):
             return _from_parquet(source, wanted, overlapping)
-        nodes, ids, weights = read_label_table(source, wanted, team, verbatim=verbatim)
+        nodes, ids, weights, levels = read_label_table(source, wanted, team, verbatim=verbatim)
         cover = cover_in(nodes, ids, weights, overlapping=overlapping)
-        return partition_of(nodes, ids) if cover is None else cover
+        return listed_hierarchy(partition_of(nodes, ids), levels) if cover is None else cover
     except InputError as error:
         raise InputError(f"{source.name}: {error}") from error.__cause__
 
 
 def _as_asked(result: Any, overlapping: bool) -> Any:
+    if overlapping and isinstance(result, Hierarchy):
+        result = result.leaves
     if overlapping and isinstance(result, Partition):
         return cover_in(result.nodes, result.ids[result.labels], None, overlapping=True)
     return result
 
 
-def _from_json(source: Source, overlapping: bool) -> Any:
+def _from_json(source: Source, wanted: Wanted, overlapping: bool) -> Any:
     saved = parse_json(source)
     if not is_ours(saved):
         if not isinstance(saved, dict) or not set(map(type, saved.values())) <= {int, str}:
@@ -91,7 +94,11 @@ def _from_json(source: Source, overlapping: bool) -> Any:
         raise InputError("is damaged: its table lacks the node or the community column")
     nodes, ids, *weights = map(from_json, columns)
     if not is_cover:
-        return saved_partition(saved, nodes, ids)
+        others = {k: from_json(v) for k, v in table.items() if _is_extra(k) and type(v) is list}
+        level = others.get(wanted.community)
+        if level is not None and level.size == nodes.size:
+            return partition_of(nodes, level)
+        return _as_saved(saved, nodes, ids, others)
     if not nodes.size == ids.size == weights[0].size:
         raise InputError("is damaged: its table's columns differ in length")
     return cover_in(nodes, ids, weights[0], header=saved, overlapping=overlapping)
@@ -99,12 +106,21 @@ def _from_json(source: Source, overlapping: bool) -> Any:
 
 def _check_kind(header: Any) -> bool:
     """Refuse a file of ours that holds no communities. Returns whether it holds a cover."""
-    is_cover = header.get("kind") == "cover"
-    check_header(header, "cover" if is_cover else "partition")
-    return is_cover
+    kind = header.get("kind")
+    check_header(header, kind if kind in ("cover", "hierarchy") else "partition")
+    return bool(kind == "cover")
 
 
-def _from_parquet(source: Source, wanted: Wanted, overlapping: bool) -> Partition | Cover:
+def _is_extra(column: str) -> bool:
+    return column == HASHES or column.startswith("level_")
+
+
+def _as_saved(header: Any, nodes: NDArray[Any], ids: NDArray[Any], others: Any) -> Any:
+    found = saved_partition(header, nodes, ids, others.get(HASHES))
+    return saved_hierarchy(header, found, others) if header["kind"] == "hierarchy" else found
+
+
+def _from_parquet(source: Source, wanted: Wanted, overlapping: bool) -> Any:
     import pyarrow as pa
     from pyarrow import parquet
 
@@ -117,7 +133,8 @@ def _from_parquet(source: Source, wanted: Wanted, overlapping: bool) -> Partitio
                 is_cover = is_ours(saved) and _check_kind(saved)
                 node, community = pick_columns(schema.names, wanted)
                 names, weights = [schema.names[node], schema.names[community]], None
-                table = file.read(names)
+                extra = [*filter(_is_extra, schema.names)] if is_ours(saved) else []
+                table = file.read([*dict.fromkeys(names + extra)])
                 if (weight := weight_column(schema.names, community)) is not None:
                     weights = np.array(file.read([schema.names[weight]])[0].to_pylist(), object)
             as_json = saved.get("json_columns", []) if is_ours(saved) else []
@@ -129,7 +146,9 @@ def _from_parquet(source: Source, wanted: Wanted, overlapping: bool) -> Partitio
         return partition_of(nodes, ids) if cover is None else cover
     # A tool that filters the rows may keep the header, whose scores then describe another table.
     is_as_saved = is_ours(saved) and names == [*Wanted._fields] and saved.get("nodes") == nodes.size
-    return saved_partition(saved, nodes, ids) if is_as_saved else partition_of(nodes, ids)
+    if not is_as_saved:
+        return partition_of(nodes, ids)
+    return _as_saved(saved, nodes, ids, {name: _values(table[name], name, False) for name in extra})
 
 
 def _values(column: Any, name: str, is_json: bool) -> NDArray[Any]:

@@ -8,21 +8,28 @@ from coterie.io.covers import cover_attributes, cover_header, cover_table
 from coterie.io.destination import Destination, output_format, whole_file
 from coterie.io.edge_table import edge_table
 from coterie.io.formats.node_link import write_node_link
-from coterie.io.layout import header_for, partition_header, partition_table
+from coterie.io.layout import hash_column, header_for, partition_header, partition_table
+from coterie.io.levels import hierarchy_header, level_columns
 from coterie.io.table_writers import write_delimited, write_json, write_parquet
 from coterie.results.cover import Cover
+from coterie.results.hierarchy import Hierarchy
 from coterie.results.partition import Partition
 from coterie.runtime.errors import InputError, warn
+
+Writable = Partition | Hierarchy | Cover | Graph
 
 _SEPARATORS = {"csv": ",", "tsv": "\t"}
 
 
-def write(result: Partition | Cover | Graph, path: Destination, *, verbatim: bool = False) -> None:
-    """Save a `Partition` or `Cover` for `read_result`, or a `Graph` for `read`, all or nothing.
+def write(result: Writable, path: Destination, *, verbatim: bool = False) -> None:
+    """Save a result for `read_result`, or a `Graph` for `read`, all or nothing.
 
     `path` ends in .csv, .tsv, .json or .parquet; "-" is CSV on standard output. A partition is a
     table of `node` and `community`. JSON and Parquet add its scores and settings, and keep each
     name's type. A graph that the format could not give back is refused.
+
+    A hierarchy is the table of its leaves, with the columns `level_0`, `level_1`… beside it. For
+    both kinds, JSON and Parquet hold what `update` needs.
 
     A cover has a row of `node`, `community` and `weight` for each membership. A node in no
     community has one row, with the community -1 and the weight 0.
@@ -45,11 +52,7 @@ def write(result: Partition | Cover | Graph, path: Destination, *, verbatim: boo
 
 
 def save(
-    result: Partition | Cover | Graph,
-    path: Destination,
-    settings: Mapping[str, Any],
-    *,
-    verbatim: bool,
+    result: Writable, path: Destination, settings: Mapping[str, Any], *, verbatim: bool
 ) -> int:
     """`write`, recording more `settings`. Returns how many names were given a leading `'`."""
     format = output_format(path)
@@ -58,6 +61,9 @@ def save(
         return 0
     if isinstance(result, Partition):
         table, header = partition_table(result), partition_header(result, settings)
+    elif isinstance(result, Hierarchy):
+        table = {**partition_table(result.leaves), **level_columns(result)}
+        header = hierarchy_header(result, settings)
     elif isinstance(result, Cover):
         table, header = cover_table(result), cover_header(result, settings)
     elif not isinstance(result, Graph):
@@ -72,6 +78,8 @@ def save(
     else:
         table, header = edge_table(result, format, verbatim=verbatim), header_for("graph")
 
+    if format not in _SEPARATORS and isinstance(result, Partition | Hierarchy):
+        table = {**table, **hash_column(_leaves(result))}
     with whole_file(path) as stream:
         if format in _SEPARATORS:
             return write_delimited(stream, table, _SEPARATORS[format], verbatim=verbatim)
@@ -79,9 +87,15 @@ def save(
     return 0
 
 
+def _leaves(result: Any) -> Any:
+    return result.leaves if isinstance(result, Hierarchy) else result
+
+
 def _save_network(result: Any, path: Destination, format: str) -> None:
     from coterie.io.formats.xml_writers import write_gexf, write_graphml
 
+    levels = level_columns(result) if isinstance(result, Hierarchy) else {}
+    result = _leaves(result)
     graph = result.graph if isinstance(result, Partition | Cover) else result
     if not isinstance(graph, Graph):
         raise InputError(
@@ -94,6 +108,7 @@ def _save_network(result: Any, path: Destination, format: str) -> None:
     found = cover_attributes(result) if isinstance(result, Cover) else {}
     if isinstance(result, Partition):
         found["community"] = result.ids[result.labels]
+    found |= {name: ids[labels] for name, (ids, labels) in levels.items()}
     for name in found:
         if name in columns:
             warn(f"the nodes already have an attribute {name!r}; the file holds the new one")

@@ -1,6 +1,7 @@
 """What `leiden` and `louvain` share: check the options, search, and wrap the result."""
 
 from collections.abc import Hashable, Iterable
+from dataclasses import replace
 
 from coterie.graph.convert import GraphLike, as_graph
 from coterie.graph.graph import Graph
@@ -36,7 +37,7 @@ def maximise(
     progress: Progress,
 ) -> Partition:
     """Leiden, or without `refines` Louvain, with the options that `leiden` documents."""
-    team, seed, iterations = Team(threads), check_seed(seed), check_iterations(iterations)
+    team, stream, iterations = Team(threads), check_seed(seed), check_iterations(iterations)
     if resolution is not None and n_communities is not None:
         raise InputError("n_communities searches for the resolution, so give one or the other")
     graph = as_graph(data, threads=threads)
@@ -49,10 +50,11 @@ def maximise(
             return find_labels(graph, model, seed, team, refines, iterations, limits, report)
 
         if n_communities is None:
-            labels = find(model, seed, report)
+            labels = find(model, stream, report)
         else:
-            model, labels = search_resolution(find, model, n_communities, seed, report)
-    return scored_partition(graph, labels, team, null=model)
+            model, labels = search_resolution(find, model, n_communities, stream, report)
+    found = scored_partition(graph, labels, team, null=model)
+    return replace(found, max_size=max_size and int(max_size), seed=int(seed))
 
 
 def find_labels(

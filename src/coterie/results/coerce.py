@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coterie.graph.nodes import ABSENT, NodeIndex, node_array, shown
+from coterie.results.hierarchy import Hierarchy
 from coterie.results.partition import Partition
 from coterie.runtime.arrays import Indices
 from coterie.runtime.errors import InputError
@@ -68,6 +69,8 @@ def is_series(partition: PartitionLike) -> bool:
 
 def unpack(partition: PartitionLike) -> tuple[NDArray[Any] | None, Indices, NDArray[Any]]:
     """The nodes that `partition` names, if it names any, their labels, and the labels' names."""
+    if isinstance(partition, Hierarchy):
+        partition = partition.leaves
     if isinstance(partition, Partition):
         return partition.nodes, partition.labels.astype(np.uint32), partition.ids
     if hasattr(partition, "to_partition"):

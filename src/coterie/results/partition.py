@@ -14,6 +14,7 @@ from coterie.graph.graph import Graph
 from coterie.graph.groups import group_by, largest_first
 from coterie.measures.modularity import cut_weight, quality
 from coterie.measures.nulls import NullModel, null_model
+from coterie.results.history import NO_HISTORY, History
 from coterie.runtime.arrays import Indices, frozen
 from coterie.runtime.errors import InputError
 from coterie.runtime.records import Record
@@ -35,6 +36,8 @@ class Partition(Record):
         bound: From an exact method, a value of its objective that no partition can beat.
         optimal: Whether an exact method proved this partition the best.
         graph: The graph, unless the partition was read from a file.
+        max_size, seed: The settings that `update` goes on with, besides `resolution` and `null`.
+        history: What `update` remembers: the next unused id, and how to tell what has changed.
     """
 
     nodes: NDArray[Any]
@@ -48,6 +51,9 @@ class Partition(Record):
     bound: float | None = None
     optimal: bool = False
     graph: Graph | None = None
+    max_size: int | None = None
+    seed: int = 0
+    history: History = NO_HISTORY
 
     def __len__(self) -> int:
         return self.ids.size
@@ -84,6 +90,11 @@ class Partition(Record):
     def membership(self) -> dict[Hashable, int]:
         """Each node's community id."""
         return dict(zip(self.nodes.tolist(), self.ids[self.labels].tolist(), strict=True))
+
+    @property
+    def changes(self) -> Any:
+        """From `update`, a pandas frame of the communities that changed. Otherwise `None`."""
+        return self.history.changes and self.history.changes.to_frame()
 
     def summary(self) -> Any:
         """A pandas frame with a row for each community: `describe` on this partition's graph."""

@@ -1,0 +1,86 @@
+"""A hash of each node's edges, by which a later graph shows where it differs from this one.
+
+Saved results hold these hashes, so the recipe is part of the saved format and must never change.
+It uses printed names and a sum, so no order of nodes, process or platform can affect it.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coterie.graph.adjacency import Adjacency, row
+from coterie.graph.graph import Graph
+from coterie.runtime.arrays import Offsets, frozen, offsets_of
+from coterie.runtime.kernels import inlined, kernel
+from coterie.runtime.seeds import scramble
+from coterie.runtime.threads import Team
+
+Hashes = NDArray[np.uint64]
+
+_START = np.uint64(0xCBF29CE484222325)  # FNV-1a's two constants
+_PRIME = np.uint64(0x100000001B3)
+_ONE = np.float64(1).view(np.uint64)
+_SPARE_BITS = np.uint64(11)  # JavaScript keeps whole numbers of 53 bits
+
+
+def neighbourhood_hashes(graph: Graph, team: Team) -> NDArray[np.int64]:
+    """For each node, 53 bits that depend on its neighbours' names, its weights and its side."""
+    names, n = _name_hashes(graph.nodes, team), graph.n_nodes
+    hashes = np.abs(graph.loops).view(np.uint64)  # a copy, in which −0 is 0
+    if graph.sides is not None:
+        hashes += graph.sides.astype(np.uint64) + np.uint64(1)
+    # The arcs out of a node, and its links in either direction, also fix the arcs into it.
+    for links in [graph.arcs, graph.links] if graph.directed else [graph.arcs]:
+        team.run(_mix_rows, n, links.offsets, links, links.weights.view(np.uint64), names, hashes)
+    return (hashes >> _SPARE_BITS).view(np.int64)
+
+
+def _name_hashes(nodes: NDArray[np.generic], team: Team) -> Hashes:
+    """FNV-1a over each name's printed form in UTF-8, from the last byte to the first."""
+    n, hashes = nodes.size, np.empty(nodes.size, np.uint64)
+    if nodes.dtype == np.int64:
+        team.run(_hash_integers, n, 8 * n, frozen(np.ascontiguousarray(nodes)), hashes)
+        return hashes
+    texts = [str(name).encode(errors="surrogatepass") for name in nodes.tolist()]
+    offsets = offsets_of(np.fromiter(map(len, texts), np.int64, n))
+    team.run(_hash_texts, n, offsets, offsets, np.frombuffer(b"".join(texts), np.uint8), hashes)
+    return hashes
+
+
+@kernel
+def _hash_texts(
+    first: int, last: int, offsets: Offsets, data: NDArray[np.uint8], hashes: Hashes
+) -> None:
+    for node in range(first, last):
+        state = _START
+        for position in range(offsets[node + 1] - 1, offsets[node] - 1, -1):
+            state = _absorb(state, np.uint64(data[position]))
+        hashes[node] = scramble(state)
+
+
+@kernel
+def _hash_integers(first: int, last: int, numbers: Offsets, hashes: Hashes) -> None:
+    ten, zero_digit, minus_sign = np.uint64(10), np.uint64(48), np.uint64(45)
+    for node in range(first, last):
+        rest = np.uint64(abs(numbers[node]))
+        state = _absorb(_START, zero_digit + rest % ten)
+        while rest >= ten:
+            rest //= ten
+            state = _absorb(state, zero_digit + rest % ten)
+        hashes[node] = scramble(_absorb(state, minus_sign) if numbers[node] < 0 else state)
+
+
+@inlined
+def _absorb(state: np.uint64, byte: np.uint64) -> np.uint64:
+    return (state ^ byte) * _PRIME
+
+
+@kernel
+def _mix_rows(
+    first: int, last: int, links: Adjacency, weight_bits: Hashes, names: Hashes, hashes: Hashes
+) -> None:
+    for node in range(first, last):
+        total = hashes[node]
+        for entry in row(links, node):
+            weight = weight_bits[entry] if weight_bits.size else _ONE
+            total += scramble(names[links.neighbours[entry]] ^ weight)
+        hashes[node] = scramble(total)

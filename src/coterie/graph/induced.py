@@ -1,0 +1,71 @@
+"""The subgraphs of many groups of nodes, side by side in one adjacency."""
+
+import numpy as np
+
+from coterie.graph.adjacency import Adjacency, row
+from coterie.graph.groups import UNSET, group_by
+from coterie.graph.tally import look_ahead
+from coterie.runtime.arrays import Flags, Floats, Indices, Offsets, offsets_of
+from coterie.runtime.kernels import kernel, uint32
+from coterie.runtime.threads import Team
+
+
+def members_of(labels: Indices, chosen: Flags) -> tuple[Indices, Offsets, Indices]:
+    """The members of the `chosen` labels end to end, those groups' sizes, and each one's group."""
+    groups = group_by(labels, chosen.size)
+    sizes = np.diff(groups.offsets)
+    members, sizes = groups.members[chosen.repeat(sizes)], sizes[chosen]
+    return members, sizes, np.arange(sizes.size, dtype=np.uint32).repeat(sizes)
+
+
+def induced(links: Adjacency, members: Indices, sizes: Offsets, team: Team) -> Adjacency:
+    """The links inside groups of these `sizes`, whose `members` lie end to end.
+
+    Node i of the result is `members[i]`. Sorted rows stay so if each group's members ascend.
+    """
+    places = np.full(links.n_nodes, UNSET, np.uint32)
+    places[members] = np.arange(members.size, dtype=np.uint32)
+    bounds, room = offsets_of(sizes), offsets_of(links.counts()[members])
+    lengths = np.empty(members.size, np.int64)
+    neighbours = np.empty(room[-1], np.uint32)
+    weights = np.empty(room[-1] if links.weights.size else 0)
+
+    def copy_rows(_: int, first: int, last: int) -> slice:
+        start, group = room[first], int(bounds.searchsorted(first, "right")) - 1
+        output = lengths, neighbours[start:], weights[start:]
+        length = _copy_rows(first, last, links, members, places, bounds[group:], *output)
+        return slice(start, start + length)
+
+    filled = 0
+    for written in team.split(copy_rows, members.size, room):  # each leaves a gap, to be closed
+        packed = slice(filled, filled + written.stop - written.start)
+        neighbours[packed], weights[packed] = neighbours[written], weights[written]
+        filled = packed.stop
+    return Adjacency.of(offsets_of(lengths), neighbours[:filled], weights[:filled])
+
+
+@kernel
+def _copy_rows(
+    first: int,
+    last: int,
+    links: Adjacency,
+    members: Indices,
+    places: Indices,
+    bounds: Offsets,
+    lengths: Offsets,
+    neighbours: Indices,
+    weights: Floats,
+) -> int:
+    written, group = np.uint64(0), 0
+    for place in range(first, last):
+        while place >= bounds[group + 1]:
+            group += 1
+        look_ahead(links, places, members, place, last)
+        start, low, size = written, bounds[group], bounds[group + 1] - bounds[group]
+        for entry in row(links, members[place]):
+            neighbours[written] = other = places[links.neighbours[entry]]
+            if links.weights.size:
+                weights[written] = links.weights[entry]
+            written += np.uint64(uint32(other - low) < size)  # a place before `low` wraps around
+        lengths[place] = written - start
+    return int(written)

@@ -1,0 +1,62 @@
+"""Making room under a cap.
+
+No single move can enter a full community, so the newcomers around one would stay alone. A *crowd*
+is a few communities that the cap keeps apart, and dividing it afresh can fit everyone in better.
+"""
+
+import numpy as np
+
+from coterie.graph.graph import Graph
+from coterie.graph.groups import any_by_label, renumber
+from coterie.graph.induced import induced, members_of
+from coterie.graph.tally import Tallies
+from coterie.optimize.constraints import Constraints
+from coterie.optimize.level import coarsen, first_level
+from coterie.optimize.maximise import find_labels
+from coterie.optimize.mending import LIGHT, Mender, losses
+from coterie.optimize.moving import move_nodes
+from coterie.optimize.order import visiting_order
+from coterie.runtime.arrays import Flags, Indices, frozen
+
+_CAPS_PER_CROWD = 4
+_MOVING_SHARE = 0.25  # about so much of a crowd changes community, and must overcome its inertia
+
+
+def make_room(mender: Mender, labels: Indices, stirred: Flags, max_size: int) -> Indices:
+    """Divide afresh the stirred crowds that gain most, up to about as many nodes as are stirred."""
+    graph, null, seed, team, report = mender
+    if not stirred.any():
+        return labels
+    crowds = _crowds(mender, labels, max_size)
+    sizes = np.bincount(crowds)
+    chosen = (sizes > max_size) & any_by_label(stirred, crowds, sizes.size)
+    if not chosen.any():
+        return labels
+    members, sizes, crowds = members_of(crowds, chosen)
+    inner = Graph(members, induced(graph.links, members, sizes, team), np.zeros(members.size))
+    null, limits = (
+        null._replace(masses=frozen(null.masses[members])),
+        Constraints(None, None, max_size),
+    )
+    fresh = find_labels(inner, null, seed, team, limits=limits, report=report)
+    gains = losses(inner, null, renumber(labels[members])[0], crowds, team)
+    gains -= losses(inner, null, fresh, crowds, team)
+    rates = gains / np.bincount(crowds, graph.degrees[members])
+    ranking = (-rates).argsort(kind="stable")
+    is_afforded = np.zeros(sizes.size, bool)
+    is_afforded[ranking] = sizes[ranking].cumsum() - sizes[ranking] < stirred.sum()
+    pays = (is_afforded & (rates > _MOVING_SHARE * LIGHT))[crowds]
+    labels = labels.copy()
+    labels[members[pays]] = labels.size + fresh[pays]
+    return labels
+
+
+def _crowds(mender: Mender, labels: Indices, max_size: int) -> Indices:
+    """The groups that whole communities form in one sweep, under a looser cap."""
+    links, count = mender.graph.links, int(labels.max()) + 1
+    base = first_level(links, mender.null, min(_CAPS_PER_CROWD * max_size, links.n_nodes))
+    tallies = Tallies(count)
+    level = coarsen(base, labels, count, mender.team, tallies)
+    crowds, order = np.arange(count, dtype=np.uint32), visiting_order(level.links, mender.seed)
+    move_nodes(level, crowds, order, 0.0, mender.team, tallies, max_sweeps=1)
+    return crowds.take(labels)

@@ -1,0 +1,100 @@
+"""Communities within communities."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coterie.graph.graph import Graph
+from coterie.measures.nulls import NullModel
+from coterie.results.history import Changes
+from coterie.results.partition import Partition, scored_partition
+from coterie.runtime.arrays import Indices
+from coterie.runtime.records import Record
+from coterie.runtime.threads import Team
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Hierarchy(Record):
+    """A tree of communities in which children partition their parent. Get one from `nested`.
+
+    Attributes:
+        levels: A `Partition` of all the nodes for each depth, coarsest first. An id names one
+            community in the whole tree, and a leaf recurs under its id in the levels below its own.
+        change_log: The arrays behind `changes`.
+    """
+
+    levels: tuple[Partition, ...]
+    change_log: Changes | None = None
+
+    def __repr__(self) -> str:
+        depth, count = len(self.levels), len(self.leaves)
+        leaves = "leaf" if count == 1 else "leaves"
+        top = len(self.levels[0])
+        return (
+            f"<Hierarchy: {self.nodes.size:,} nodes in {depth} level{'s' * (depth != 1)}, "
+            f"{top:,} at the top and {count:,} {leaves} of at most {self.max_size:,}>"
+        )
+
+    def __eq__(self, other: object) -> bool:
+        return self.levels == other.levels if isinstance(other, Hierarchy) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self.levels)
+
+    @property
+    def nodes(self) -> NDArray[Any]:
+        return self.leaves.nodes
+
+    @property
+    def leaves(self) -> Partition:
+        """The communities that have no children."""
+        return self.levels[-1]
+
+    @property
+    def max_size(self) -> int:
+        """The cap: a community has children if it has more nodes than this."""
+        return self.leaves.max_size or self.nodes.size
+
+    @property
+    def changes(self) -> Any:
+        """From `update`, a pandas frame of the communities that changed. Otherwise `None`."""
+        return self.change_log and self.change_log.to_frame()
+
+    def to_frame(self) -> Any:
+        """A pandas frame with a row for each node in each of its communities, level by level.
+
+        The columns are `node`, `community`, `level`, `parent` (missing at level 0) and `is_leaf`.
+        """
+        import pandas as pd
+
+        paths = np.stack([level.ids[level.labels] for level in self.levels])
+        depths, nodes = np.nonzero(np.diff(paths, axis=0, prepend=paths[:1] - 1))
+        return pd.DataFrame(
+            {
+                "node": self.nodes[nodes],
+                "community": paths[depths, nodes],
+                "level": depths,
+                "parent": pd.arrays.IntegerArray(paths[depths - 1, nodes], depths == 0),
+                "is_leaf": paths[depths, nodes] == paths[-1, nodes],
+            }
+        )
+
+
+def scored_levels(
+    graph: Graph, levels: Sequence[Indices], null: NullModel, team: Team
+) -> list[Partition]:
+    """Wrap labels that refine one another, with ids 0, 1, 2… from the top level down."""
+    scored = [scored_partition(graph, levels[0], team, null=null)]
+    count = len(scored[0])
+    for labels in levels[1:]:
+        above, level = scored[-1], scored_partition(graph, labels, team, null=null)
+        parents = np.empty(len(level), np.int64)
+        parents[level.labels] = above.labels
+        is_new = level.sizes < above.sizes[parents]
+        ids = np.where(is_new, count + is_new.cumsum() - 1, above.ids[parents])
+        scored.append(replace(level, ids=ids))
+        count += int(is_new.sum())
+    return scored

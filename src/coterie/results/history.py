@@ -1,0 +1,56 @@
+"""What a result remembers for `update`, and what an update has changed."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coterie.runtime.records import Record
+
+KINDS = ("born", "split", "changed", "merged", "gone")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Changes(Record):
+    """A row for each community whose members are not what they were.
+
+    Attributes:
+        community: Its id.
+        change: One of `KINDS`. A new id is "split" if most of its nodes were there before, and else
+            "born". A retired id is "merged" if most of its nodes are still there, and else "gone".
+        other: Where a split community came from, or a merged one went. Otherwise `None`.
+        size: How many nodes it has now.
+        joined, left: How many it has gained and lost.
+    """
+
+    community: NDArray[Any]
+    change: NDArray[Any]
+    other: NDArray[Any]
+    size: NDArray[np.int64]
+    joined: NDArray[np.int64]
+    left: NDArray[np.int64]
+
+    def to_frame(self) -> Any:
+        import pandas as pd
+
+        frame = pd.DataFrame(vars(self))
+        return frame if self.community.dtype == object else frame.astype({"other": "Int64"})
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class History(Record):
+    """The past of a result, as far as its graph and its ids do not tell it.
+
+    Attributes:
+        next_id: No id below this may be given out, even if no community has it now.
+        neighbourhoods: The `neighbourhood_hashes` of its graph, if they have been computed.
+        changes: What the update that made it changed.
+    """
+
+    next_id: int = 0
+    neighbourhoods: NDArray[np.int64] | None = None
+    changes: Changes | None = None
+
+
+NO_HISTORY = History()

@@ -1,0 +1,154 @@
+"""Lasting ids: which of today's communities are yesterday's, and what became of the rest."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coterie.graph.fingerprints import neighbourhood_hashes
+from coterie.graph.nodes import ABSENT
+from coterie.results.history import Changes
+from coterie.results.partition import Partition
+from coterie.runtime.arrays import Flags, Floats, Offsets
+from coterie.runtime.errors import InputError
+from coterie.runtime.threads import Team
+
+_MAX_ID = 2**63 - 1
+
+
+class _Pairs(NamedTuple):
+    """Each earlier and later community that share nodes, the most alike first."""
+
+    earlier: Offsets
+    later: Offsets
+    shared: Offsets
+    likeness: Floats  # their Jaccard index, over the nodes that are in both graphs
+
+    def where(self, kept: Flags | Offsets) -> "_Pairs":
+        return self._make(column[kept] for column in self)
+
+
+def next_unused_id(levels: Sequence[Partition]) -> int:
+    """The first whole number above every id that these levels, or their forebears, have had."""
+    highest = max(_highest(level.ids) for level in levels)
+    return max(highest + 1, levels[-1].history.next_id)
+
+
+def _highest(ids: NDArray[Any]) -> int:
+    if ids.dtype.kind in "iuf":
+        return int(ids[np.isfinite(ids)].max(initial=0)) if ids.size else -1
+    whole = (text.removesuffix(".0") for text in map(str, ids.tolist()))  # "7" would match 7
+    return max((int(text) for text in whole if text.isdecimal()), default=-1)
+
+
+def neighbourhoods_of(partition: Partition, team: Team) -> NDArray[np.int64] | None:
+    """The hashes of the graph that `partition` was found in, if that is known."""
+    if partition.history.neighbourhoods is None and partition.graph is not None:
+        return neighbourhood_hashes(partition.graph, team)
+    return partition.history.neighbourhoods
+
+
+def inherit_ids(
+    before: Sequence[Partition], after: Sequence[Partition], origins: Offsets
+) -> tuple[NDArray[Any], int, Changes]:
+    """The lasting id of each of the ids 0, 1, 2… of `after`, the next unused id, and the changes.
+
+    `origins` gives each later node's position among the earlier ones, or `ABSENT`. An id may pass
+    to a community at another level, so a branch that moves in the tree keeps its ids.
+    """
+    old_ids, old_members = _membership(before)
+    _, new_members = _membership(after)
+    old_sizes, new_sizes = old_members.sum(axis=0), new_members.sum(axis=0)
+    stayed = np.flatnonzero(origins != ABSENT)
+    old_members, new_members = old_members[origins[stayed]], new_members[stayed]
+    old_stayed, new_stayed = old_members.sum(axis=0), new_members.sum(axis=0)
+
+    table = (old_members.T.tocsr() @ new_members).tocoo()
+    earlier, later, shared = table.row, table.col, table.data
+    likeness = shared / (old_stayed[earlier] + new_stayed[later] - shared)
+    ranking = np.lexsort((later, earlier, old_sizes[earlier] + new_sizes[later], -likeness))
+    pairs = _Pairs(earlier, later, shared, likeness).where(ranking)
+
+    heirs = _heirs(pairs, old_sizes.size, new_sizes.size)
+    fresh = np.setdiff1d(np.arange(new_sizes.size), heirs.later, assume_unique=True)
+    retired = np.setdiff1d(np.flatnonzero(old_sizes), heirs.earlier, assume_unique=True)
+    first_id = next_unused_id(before)
+    if first_id + fresh.size > _MAX_ID:
+        raise InputError("the previous ids leave no room for new ones; number them from 0")
+    ids = np.empty(new_sizes.size, old_ids.dtype)
+    ids[heirs.later], ids[fresh] = old_ids[heirs.earlier], first_id + np.arange(fresh.size)
+
+    joined, left = new_sizes[heirs.later] - heirs.shared, old_sizes[heirs.earlier] - heirs.shared
+    differs = np.flatnonzero(joined + left)
+    differs = differs[heirs.earlier[differs].argsort()]
+    altered = heirs.later[differs]
+    is_split, is_merged = 2 * new_stayed > new_sizes, 2 * old_stayed > old_sizes
+    born, split = fresh[~is_split[fresh]], fresh[is_split[fresh]]
+    gone, merged = retired[~is_merged[retired]], retired[is_merged[retired]]
+    sources = _holders(split, pairs.later, pairs.earlier, pairs.shared, new_stayed)
+    targets = _holders(merged, pairs.earlier, pairs.later, pairs.shared, old_stayed)
+    changes = _table(
+        (ids[born], "born", None, new_sizes[born], new_sizes[born], 0),
+        (ids[split], "split", old_ids[sources], new_sizes[split], new_sizes[split], 0),
+        (ids[altered], "changed", None, new_sizes[altered], joined[differs], left[differs]),
+        (old_ids[merged], "merged", ids[targets], 0, 0, old_sizes[merged]),
+        (old_ids[gone], "gone", None, 0, 0, old_sizes[gone]),
+    )
+    return ids, first_id + fresh.size, changes
+
+
+def _membership(levels: Sequence[Partition]) -> tuple[NDArray[Any], Any]:
+    """The distinct ids of `levels`, and a sparse matrix of ones: nodes by those communities."""
+    from scipy import sparse
+
+    ids = np.concatenate([level.ids for level in levels])
+    if ids.dtype.kind in "iu":
+        ids = np.unique(ids).astype(np.int64)
+        paths = np.column_stack([ids.searchsorted(level.ids)[level.labels] for level in levels])
+    else:  # another program's labels, which have one level and may have no order
+        ids, paths = ids.astype(object), levels[0].labels[:, None]
+    is_new = np.diff(paths, prepend=-1) != 0  # a leaf recurs in the levels below its own
+    offsets = np.append(0, is_new.sum(axis=1).cumsum())
+    entries = np.ones(offsets[-1], np.int64), paths[is_new], offsets
+    return ids, sparse.csr_array(entries, shape=(paths.shape[0], ids.size))
+
+
+def _heirs(pairs: _Pairs, n_earlier: int, n_later: int) -> _Pairs:
+    """Pairs that are each other's likeliest, and then any more that are over half alike."""
+    passed, taken = np.zeros(n_earlier, bool), np.zeros(n_later, bool)
+    chosen = np.zeros(pairs.shared.size, bool)
+    open_pairs = np.arange(chosen.size)
+    while open_pairs.size:
+        earlier, later = pairs.earlier[open_pairs], pairs.later[open_pairs]
+        mutual = _is_first(earlier, n_earlier) & _is_first(later, n_later)
+        chosen[open_pairs[mutual]] = passed[earlier[mutual]] = taken[later[mutual]] = True
+        is_free = ~passed[earlier] & ~taken[later]
+        open_pairs = open_pairs[is_free & (pairs.likeness[open_pairs] > 0.5)]
+    return pairs.where(chosen)
+
+
+def _is_first(values: Offsets, count: int) -> Flags:
+    places, first = np.arange(values.size), np.full(count, values.size)
+    np.minimum.at(first, values, places)
+    return first[values] == places
+
+
+def _holders(wanted: Offsets, own: Offsets, other: Offsets, shared: Offsets, sizes: Offsets) -> Any:
+    """For each `wanted` community, the likeliest on the other side that holds over half of it, or
+    else the one that holds the most."""
+    rows = np.flatnonzero(np.isin(own, wanted))
+    held = np.minimum(shared[rows], sizes[own[rows]] // 2 + 1)
+    rows = rows[np.lexsort((-held, own[rows]))]
+    return other[rows[own[rows].searchsorted(wanted)]]
+
+
+def _table(*blocks: tuple[Any, ...]) -> Changes:
+    """Blocks of rows as one table. In a block, a single value stands for a whole column."""
+    kinds = (blocks[0][0].dtype, object, object, np.int64, np.int64, np.int64)
+    return Changes(
+        *(
+            np.concatenate([np.full(block[0].size, block[column], kind) for block in blocks])
+            for column, kind in enumerate(kinds)
+        )
+    )

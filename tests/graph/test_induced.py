@@ -1,0 +1,24 @@
+from unittest import mock
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+import coterie as ct
+from coterie.graph.induced import induced, members_of
+from coterie.runtime import threads
+from tests.support import networks
+
+
+@given(st.data(), st.booleans(), st.booleans())
+def test_only_links_inside_the_chosen_groups_remain(data, weighted, directed):
+    graph = ct.as_graph(data.draw(networks(2, 20, weighted=weighted, directed=directed)))
+    labels = data.draw(st.lists(st.integers(0, 3), min_size=graph.n_nodes, max_size=graph.n_nodes))
+    labels = np.array([0, *labels[1:]], np.uint32)
+    members, sizes, groups = members_of(labels, np.array([True, False, True, True]))
+    with mock.patch.object(threads, "_MIN_SLICE", 5):
+        links = induced(graph.arcs, members, sizes, threads.Team(3))
+    assert sorted(members) == np.flatnonzero(labels != 1).tolist()
+    expected = graph.to_scipy().toarray()[members][:, members] * (groups == groups[:, None])
+    assert (links.to_scipy().toarray() == expected).all()
+    assert links.to_scipy().has_sorted_indices

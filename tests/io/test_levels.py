@@ -1,0 +1,126 @@
+import json
+from functools import partial
+from pathlib import Path
+
+import networkx as nx
+import pytest
+from pyarrow import parquet
+
+import coterie as ct
+from tests.support import BARBELL, edges
+
+SAVED = Path(__file__).parent / "saved"  # never rewrite these: every release must open them
+
+
+def again(result, path):
+    ct.write(result, path)
+    return ct.read_result(path)
+
+
+def days():
+    """A graph that loses its last community, and then gains others."""
+    network = nx.relabel_nodes(nx.powerlaw_cluster_graph(150, 2, 0.3, seed=1), "n{}".format)
+    later = nx.compose(network, nx.path_graph(["n3", "x", "y", "z", "n90", "n40"]))
+    later.remove_node("n7")
+    return nx.union(network, nx.path_graph("pq")), network, nx.union(later, nx.path_graph("uv"))
+
+
+@pytest.mark.parametrize("format", ["json", "parquet"])
+@pytest.mark.parametrize("method", [ct.leiden, partial(ct.leiden, max_size=9), ct.nested])
+def test_an_update_from_a_file_equals_one_from_memory(method, format, tmp_path):
+    first, *later = days()
+    kept = saved = method(first, resolution=1.5, null="erdos-renyi", seed=2**70)
+    for network in later:
+        kept = ct.update(network, kept)
+        saved = again(again(saved, tmp_path / "first.json"), tmp_path / f"second.{format}")
+        saved = ct.update(network, saved)
+        assert saved == kept
+        assert saved.changes.equals(kept.changes)
+        assert len(saved.changes)
+
+
+@pytest.mark.parametrize("format", ["json", "parquet"])
+@pytest.mark.parametrize("graph", [days()[2], nx.Graph()])
+def test_a_hierarchy_comes_back_whole(graph, format, tmp_path):
+    tree = ct.update(graph, ct.nested(days()[0], max_size=7, resolution=0.5, seed=3))
+    saved = again(tree, tmp_path / f"tree.{format}")
+    assert (saved, saved.max_size) == (tree, 7)
+    assert saved.to_frame().equals(tree.to_frame())
+    for ours, theirs in zip(tree.levels, saved.levels, strict=True):
+        assert ours.labels.tolist() == theirs.labels.tolist()
+        for name in "modularity", "cut_size", "quality", "resolution", "null", "seed", "max_size":
+            assert str(getattr(ours, name)) == str(getattr(theirs, name))
+
+
+@pytest.mark.parametrize("format", ["csv", "tsv", "json", "parquet"])
+def test_any_table_holds_the_tree_and_each_level(format, tmp_path):
+    network = nx.relabel_nodes(days()[0], {"n1": "a;b,c", "n2": "=d", "n3": "# e f"})
+    tree, path = ct.nested(network), tmp_path / f"tree.{format}"
+    assert again(tree, path) == tree
+    assert ct.read_result(path, community="level_0") == tree.levels[0]
+
+
+def test_a_text_table_cannot_tell_what_changed(tmp_path):
+    saved = again(ct.nested(days()[0]), tmp_path / "tree.csv")
+    with pytest.warns(ct.CoterieWarning, match="no record"):
+        assert ct.update(days()[2], saved).leaves.sizes.max() <= 10
+
+
+def test_other_columns_named_level_make_no_tree(tmp_path):
+    (tmp_path / "t.csv").write_text("node,community,level_0\na,1,5\nb,1,6\n")
+    assert ct.read_result(tmp_path / "t.csv").membership == {"a": 1, "b": 1}
+
+
+def test_graphml_has_an_attribute_for_each_level(tmp_path):
+    tree = ct.nested(days()[0])
+    ct.write(tree, tmp_path / "tree.graphml")
+    nodes = nx.read_graphml(tmp_path / "tree.graphml").nodes
+    assert dict(nodes(data="level_0")) == tree.levels[0].membership
+    assert dict(nodes(data="community")) == tree.leaves.membership
+
+
+@pytest.mark.parametrize("format", ["json", "parquet"])
+def test_version_1_still_updates(format):
+    tree = ct.read_result(SAVED / f"version-1-hierarchy.{format}")
+    assert [level.ids[level.labels].tolist() for level in tree.levels] == [
+        [0, 0, 0, 0, 0, 0],
+        [2, 2, 2, 3, 3, 3],
+    ]
+    assert (tree.max_size, tree.leaves.seed, tree.leaves.modularity) == (3, 5, 5 / 14)
+    today = ct.update(edges(BARBELL), tree)
+    assert today == tree
+    assert (today.leaves.history.neighbourhoods == tree.leaves.history.neighbourhoods).all()
+    assert ct.update(edges(BARBELL + " xy"), tree).leaves.membership["x"] == 4
+
+
+@pytest.mark.parametrize(
+    ("part", "change"),
+    [
+        ("table", {"level_0": [0, 0, 9, 9, 9, 9]}),
+        ("table", {"level_0": [2] * 6}),
+        ("table", {"level_0": [0]}),
+        ("table", {"level_0": None}),
+        ("table", {"level_1": [3, 3, 3, 2, 2, 2]}),
+        ("table", {"neighbourhood": [1]}),
+        ("table", {"neighbourhood": list("abcdef")}),
+        ("settings", {"max_size": 0}),
+        ("settings", {"max_size": None}),
+        ("settings", {"seed": "x"}),
+        (None, {"levels": []}),
+        (None, {"next_id": -1}),
+    ],
+)
+def test_a_damaged_tree_is_refused(part, change, tmp_path):
+    saved = json.loads((SAVED / "version-1-hierarchy.json").read_text("utf-8"))
+    (saved[part] if part else saved).update(change)
+    (tmp_path / "tree.json").write_text(json.dumps(saved))
+    with pytest.raises(ct.InputError, match="damaged"):
+        ct.read_result(tmp_path / "tree.json")
+
+
+def test_sorted_rows_still_open(tmp_path):
+    tree = ct.nested(days()[0])
+    ct.write(tree, tmp_path / "tree.parquet")
+    table = parquet.read_table(tmp_path / "tree.parquet").sort_by("community")
+    parquet.write_table(table, tmp_path / "sorted.parquet")
+    assert ct.update(days()[0], ct.read_result(tmp_path / "sorted.parquet")).changes.empty
