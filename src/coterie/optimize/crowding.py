@@ -19,11 +19,12 @@ from coterie.optimize.order import visiting_order
 from coterie.runtime.arrays import Flags, Indices, frozen
 
 _CAPS_PER_CROWD = 4
+_MIN_BUDGET = 0.08  # the share of all nodes that an update may always divide afresh
 _MOVING_SHARE = 0.25  # about so much of a crowd changes community, and must overcome its inertia
 
 
 def make_room(mender: Mender, labels: Indices, stirred: Flags, max_size: int) -> Indices:
-    """Divide afresh the stirred crowds that gain most, up to about as many nodes as are stirred."""
+    """Divide afresh the stirred crowds that gain most, within a budget that follows the change."""
     graph, null, seed, team, report = mender
     if not stirred.any():
         return labels
@@ -43,8 +44,8 @@ def make_room(mender: Mender, labels: Indices, stirred: Flags, max_size: int) ->
     gains -= losses(inner, null, fresh, crowds, team)
     rates = gains / np.bincount(crowds, graph.degrees[members])
     ranking = (-rates).argsort(kind="stable")
-    is_afforded = np.zeros(sizes.size, bool)
-    is_afforded[ranking] = sizes[ranking].cumsum() - sizes[ranking] < stirred.sum()
+    is_afforded, budget = np.zeros(sizes.size, bool), max(stirred.sum(), _MIN_BUDGET * labels.size)
+    is_afforded[ranking] = sizes[ranking].cumsum() - sizes[ranking] < budget
     pays = (is_afforded & (rates > _MOVING_SHARE * LIGHT))[crowds]
     labels = labels.copy()
     labels[members[pays]] = labels.size + fresh[pays]

@@ -26,7 +26,7 @@ class _Pairs(NamedTuple):
     likeness: Floats  # their Jaccard index, over the nodes that are in both graphs
 
     def where(self, kept: Flags | Offsets) -> "_Pairs":
-        return self._make(column[kept] for column in self)
+        return _Pairs(self.earlier[kept], self.later[kept], self.shared[kept], self.likeness[kept])
 
 
 def next_unused_id(levels: Sequence[Partition]) -> int:
