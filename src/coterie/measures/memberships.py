@@ -232,6 +232,7 @@ def _meet(
         for entry in row(links, node):
             if links.neighbours[entry] > node:
                 break
+            load_ahead(links, held, entry)
             weight = weight_at(links, entry)
             fewer, more = fewer_first(held, node, links.neighbours[entry])
             for seat in seats_of(held, fewer):

@@ -16,7 +16,7 @@ from coterie.runtime.progress import Progress, reporting
 from coterie.runtime.seeds import check_seed
 from coterie.runtime.threads import Team
 
-_SMALL_EDGES = 2**17  # a second round on such a graph takes no time
+_SMALL_EDGES = 2**17  # on such a graph, refined homes and a second round take no time
 
 
 def overlapping(
@@ -50,17 +50,17 @@ def overlapping(
     team, seed, graph = Team(threads), check_seed(seed), as_graph(graph, threads=threads)
     plain = undirected_for("overlapping", graph)
     null = null_model(plain, "configuration", 1.0 if resolution is None else resolution)
-    links, is_fitted = plain.links, resolution is None
+    links, is_fitted, is_small = plain.links, resolution is None, plain.n_edges <= _SMALL_EDGES
     with reporting(progress) as report:
         if not links.neighbours.size:
             return scored_cover(graph, Memberships.from_labels(np.arange(graph.n_nodes)), team)
         if is_fitted:
-            homes = fitted_homes(plain, seed, team, report)
+            homes = fitted_homes(plain, is_small, seed, team, report)
         else:
             homes = find_labels(plain, null, seed, team, report=report)
         widener = Widener(links, homes, team, report)
         widener.sweep()
-        for _ in range(2 if plain.n_edges <= _SMALL_EDGES else 1):
+        for _ in range(2 if is_small else 1):
             if is_fitted:
                 widener.held = with_leftovers(links, widener.held, team)
                 widener.relabel(subdivided(links, widener.held, seed, team, report))
