@@ -20,8 +20,9 @@ from coterie.cli.running import as_command
 from coterie.cli.scan import scan
 from coterie.cli.score import score
 from coterie.cli.split import split
+from coterie.cli.update import update
 
-COMMANDS: list[Callable[..., None]] = [detect, score, split, find, compare, scan, generate]
+COMMANDS: list[Callable[..., None]] = [detect, update, score, split, find, compare, scan, generate]
 
 
 def _print_version(wanted: bool) -> None:

@@ -7,6 +7,7 @@ import typer
 from rich.text import Text
 
 import coterie as ct
+from coterie.cli.levels import levels_of
 from coterie.cli.options import option
 from coterie.cli.output import Output
 from coterie.cli.score import OverlappingOption
@@ -41,6 +42,7 @@ def compare(
         ct.read_result(first, community=first_column, overlapping=overlapping),
         ct.read_result(second, community=second_column, overlapping=overlapping),
     ]
+    both = [levels_of(saved)[-1] for saved in both]
     scores = ct.compare(*both)._asdict()
 
     def summary() -> Iterator[Any]:

@@ -7,10 +7,11 @@ from typing import Any
 import typer
 from rich.text import Text
 
+from coterie.cli.levels import levels_of, result_facts, result_lines
 from coterie.cli.methods import Tuning
 from coterie.cli.options import Source
 from coterie.cli.output import Output
-from coterie.cli.summary import asides, graph_facts, graph_lines, partition_facts, partition_lines
+from coterie.cli.summary import asides, graph_facts, graph_lines
 from coterie.cli.terminal import duration, harmless
 from coterie.cli.trees import TreeFile
 from coterie.cli.validation import Validation, validation_lines
@@ -35,12 +36,12 @@ def detect(
     found = tuning.communities_in(result)
     seconds = {"read": read - started, "detect": time.perf_counter() - read}
     remarks = output.save(found, tuning.settings) + tree.save(result, output)
-    checks = validation.facts(graph, found, tuning.seed, source.threads)
+    checks = validation.facts(graph, levels_of(found)[0], tuning.seed, source.threads)
 
     def summary() -> Iterator[Any]:
         yield from graph_lines(source.name, graph)
         yield ""
-        yield from partition_lines(tuning.title, graph, found)
+        yield from result_lines(tuning.title, graph, found)
         yield ""
         yield from validation_lines(checks)
         times = f"Read in {duration(seconds['read'])}, found in {duration(seconds['detect'])}."
@@ -48,5 +49,5 @@ def detect(
         yield Text(f"{times} {saved}", "dim")
         yield from asides(remarks)
 
-    facts = {**graph_facts(graph), **partition_facts(found), **tuning.settings, "seconds": seconds}
+    facts = {**graph_facts(graph), **result_facts(found), **tuning.settings, "seconds": seconds}
     output.present(facts | checks, [*graph.notes, *remarks], summary)

@@ -40,6 +40,7 @@ METHODS = {
     ),
 }
 
+_NESTED = Method("Leiden", "nested")
 _PANEL = "Method"
 _MERGING = "Agglomerative clustering"
 _LEVEL_OPTIONS = ("n_communities", "resolution", "null")  # these pick a level of a tree
@@ -104,6 +105,10 @@ class Tuning:
     max_size: Annotated[
         int | None, option(_PANEL, "The most nodes in a community.", min=1, metavar="N")
     ] = None
+    nested: Annotated[
+        bool | None,
+        option(_PANEL, "Divide communities until all meet --max-size, 10 by default.", "--nested"),
+    ] = None
     initial: Annotated[Path | None, input_file(_PANEL, "Start from these saved communities.")] = (
         None
     )
@@ -140,6 +145,8 @@ class Tuning:
     ] = None
 
     def __post_init__(self) -> None:
+        if self.nested and self.method != "leiden":
+            raise typer.BadParameter(f"--nested divides with leiden, not {self.method}")
         meant = METHODS[self.method].k
         if self.k and getattr(self, meant):
             raise typer.BadParameter(f"-k is short for {_flag(meant)}; give only one")
@@ -181,7 +188,8 @@ class Tuning:
 
     def prepared(self, threads: int | None) -> Callable[[Any], Any]:
         """The method as a function of the graph. Bad options show now, before any reading."""
-        method, taken, options = METHODS[self.method], self._parameters(), self.given
+        method, taken, options = self._chosen, self._parameters(), self.given
+        subject = "--nested" if options.pop("nested", None) else self.method
         if "k" in taken:  # a count that the method cannot do without
             if method.k not in options:
                 raise typer.BadParameter(f"{self.method} needs {_flag(method.k)}")
@@ -192,7 +200,7 @@ class Tuning:
                 raise typer.BadParameter("--n-communities and --null both pick the level; give one")
         for name in options:
             if name not in taken:
-                raise typer.BadParameter(f"{self.method} does not take {_flag(name)}")
+                raise typer.BadParameter(f"{subject} does not take {_flag(name)}")
         shapes_tree = method.gives == "tree" and "resolution" in taken
         if self.n_communities and self.resolution is not None and not shapes_tree:
             raise typer.BadParameter("--n-communities chooses the resolution; give only one")
@@ -215,8 +223,12 @@ class Tuning:
             return result.cut(self.n_communities)
         return result.best(resolution=self.resolution, null=self.null or "configuration")
 
+    @property
+    def _chosen(self) -> Method:
+        return _NESTED if self.nested else METHODS[self.method]
+
     def _parameters(self) -> Any:
-        return inspect.signature(getattr(ct, METHODS[self.method].function)).parameters
+        return inspect.signature(getattr(ct, self._chosen.function)).parameters
 
 
 def _flag(name: str) -> str:
