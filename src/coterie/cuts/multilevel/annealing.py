@@ -14,6 +14,7 @@ import numpy as np
 
 from coterie.cuts.multilevel.coarsening import Stage, loads_of
 from coterie.graph.adjacency import Adjacency, row, weight_at
+from coterie.graph.tally import look_ahead
 from coterie.runtime.arrays import Flags, Floats, Indices, Offsets
 from coterie.runtime.kernels import inlined, kernel
 from coterie.runtime.seeds import random_bits
@@ -23,6 +24,7 @@ VISIT = 12  # steps of work to visit a node, beside one for each of its links
 _NOISE = -np.log((np.arange(256) + 0.5) / 256)  # the quantiles of an exponential distribution
 _REACH = 4.0  # a node that needs more noise than this to move is not watched
 _RUN = 512  # how many nodes are tried at one temperature
+_CACHED_WATCHLIST = 2**15  # the rows of more nodes than this miss the cache
 _QUENCH = 0.85  # the share of the budget after which the temperature is 0
 
 
@@ -74,6 +76,20 @@ class Schedule(NamedTuple):
     seed: int
 
 
+class Place(NamedTuple):
+    """How far an annealing has got, so that it can return to Python and go on."""
+
+    work: int = 0
+    change: float = 0.0  # in the cut
+    cursor: int = 0  # in the watchlist
+    n_watched: int = 0
+    relist_at: int = 0
+    settled: bool = False  # whether this sweep is at temperature 0 and has gained nothing
+
+
+START = Place()
+
+
 @kernel
 def survey(first: int, last: int, links: Adjacency, nodes: Nodes) -> int:
     """Estimate these nodes' best moves. Return the work of visiting those on a border."""
@@ -101,31 +117,34 @@ def anneal(
     nodes: Nodes,
     parts: Parts,
     schedule: Schedule,
-    work: int,
+    place: Place,
     stop: int,
-) -> tuple[int, float]:
-    """Follow `schedule` from step `work` to `stop`, on nodes that have no links to any others.
+) -> Place:
+    """Follow `schedule` from `place` to step `stop`, on nodes that have no links to any others.
 
-    Return the step reached, which is the budget if nothing can gain any more, and the cut's change.
+    Once nothing gains any more, the whole budget counts as spent.
     """
     watchlist = nodes.watchlist[2 * first : 2 * last]
-    cursor = count = relist_at = 0
-    spare, change, settled = 0, 0.0, False
+    work, change, cursor, count, relist_at, settled = place
+    spare = 0  # a part that had room when last seen
     while work < stop:
         done = min(work / (_QUENCH * schedule.budget), 1.0)
         temperature = (schedule.hot + (schedule.cold - schedule.hot) * done) * (done < 1)
         stiffness = schedule.soft * (schedule.hard / schedule.soft) ** done
         if cursor == count:
             if settled:
-                return schedule.budget, change
-            cursor, settled, work = 0, done == 1, work + 4 * VISIT
+                work = schedule.budget
+                break
+            cursor, settled, work = 0, temperature == 0, work + 4 * VISIT
             if work >= relist_at:
                 count = _watch(first, last, stage, nodes, parts, temperature, stiffness)
                 relist_at = work + 8 * (last - first)
 
         end = min(cursor + _RUN, count)
-        for node in watchlist[cursor:end]:
-            work += 1
+        for position in range(cursor, end):
+            if count > _CACHED_WATCHLIST:
+                look_ahead(stage.links, nodes.labels, watchlist, position, count)
+            node, work = watchlist[np.uint64(position)], work + 1
             noise = _NOISE[random_bits(schedule.seed, work) >> np.uint64(56)]
             home, rival, weight = nodes.labels[node], nodes.rivals[node], stage.weights[node]
             relief = stiffness * _strain(parts.excess[home] - weight, weight)
@@ -150,7 +169,7 @@ def anneal(
             work, change = work + 2 * visit, change + slack
             settled &= slack + toll >= relief
         cursor = end
-    return work, change
+    return Place(work, change, cursor, count, relist_at, settled)
 
 
 @inlined

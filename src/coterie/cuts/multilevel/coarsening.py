@@ -1,6 +1,5 @@
 """Shrinking a graph by merging clusters of limited weight."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +17,7 @@ from coterie.runtime.kernels import kernel
 from coterie.runtime.threads import Team
 
 _SIZE_UNITS = 2**30  # local moving caps whole sizes, so the total weight is this many of them
-_DISLIKE = 0.1  # in mean links: of two equally linked clusters, a node joins the lighter
+_DISLIKE = 2.8  # the links that a node needs to join a full cluster, which keeps clusters compact
 _STALLED = 0.9  # a stage that keeps more of the nodes is not worth having
 
 
@@ -63,7 +62,7 @@ def _cluster(stage: Stage, cap: float, seed: int, team: Team, tallies: Tallies) 
     level = first_level(links, null, int(min(cap, total) * unit) + 1)
     level = level._replace(sizes=(weights * unit).astype(np.uint32).clip(min=1))
     labels = _singletons(n)
-    move_nodes(level, labels, visiting_order(links, seed), math.inf, team, tallies, lambda *_: None)
+    move_nodes(level, labels, visiting_order(links, seed), 0.0, team, tallies, max_sweeps=1)
     return labels
 
 

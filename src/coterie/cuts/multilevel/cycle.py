@@ -12,7 +12,7 @@ import numpy as np
 
 from coterie.cuts.multilevel.annealing import Parts
 from coterie.cuts.multilevel.coarsening import Stage, coarsened, lifted, loads_of, mean_link
-from coterie.cuts.multilevel.refinement import refine, strain
+from coterie.cuts.multilevel.refinement import allowance, refine, strain
 from coterie.cuts.multilevel.splitting import bisect_blocks
 from coterie.measures.modularity import cut_weight
 from coterie.runtime.arrays import Flags, Floats, Indices, Offsets
@@ -20,14 +20,11 @@ from coterie.runtime.progress import Report, silent
 from coterie.runtime.seeds import child_seed
 from coterie.runtime.threads import Team
 
-_BLOCK = 100  # nodes that a block needs to be halved
-_COARSEST = 200
-_GROWTH, _DENSE_GROWTH = 4.0, 8.0  # a cluster's most weight, over that of an average node
-_CAP = 3.0
-_HELD_BACK = 0.5  # the share of the imbalance that the first halving may not use
-_CHEAP_SHARE = 0.15  # the first stage with at most this share of the entries is solved...
-_REPEATS = 2  # ...this many times
-_RE_ENOUGH = 10
+_BLOCK = 50  # nodes that a block needs to be halved
+_COARSEST = 100  # nodes at which merging stops...
+_COARSEST_PART = 10  # ...or nodes a part, if the parts are there already
+_GROWTH, _DENSE_GROWTH = 5.0, 16.0  # a cluster's most weight, over that of an average node
+_CHEAP_SHARE = 0.15  # the first stage with at most this share of the entries is solved twice
 
 
 @dataclass(frozen=True)
@@ -37,7 +34,6 @@ class Cycle:
     base: Stage
     most: Floats
     team: Team
-    length: float = 1.0  # of each annealing, as a multiple of the usual
     report: Report = silent
 
     def fresh(self, seed: int) -> Indices:
@@ -56,7 +52,7 @@ class Cycle:
             labels, bounds = np.zeros(stage.weights.size, np.uint32), np.array([0, self.most.size])
         else:
             is_cheap = _entries(coarse) <= _CHEAP_SHARE * _entries(self.base) < _entries(stage)
-            solve = self._best_of_several if is_cheap else self._solve
+            solve = self._better_of_two if is_cheap else self._solve
             labels, bounds = solve(coarse, _next_growth(stage, coarse), child_seed(seed, "coarse"))
             labels = labels.take(clusters)
         self.report("Refining", stage.weights.size, self.base.weights.size)
@@ -64,7 +60,7 @@ class Cycle:
             labels, bounds = self._halve(stage, labels, bounds, due, child_seed(seed, due.size))
         return self._refine(stage, labels, bounds, seed), bounds
 
-    def _best_of_several(self, stage: Stage, growth: float, seed: int) -> tuple[Indices, Offsets]:
+    def _better_of_two(self, stage: Stage, growth: float, seed: int) -> tuple[Indices, Offsets]:
         """The first choices are the hardest to undo, and the cheapest to repeat."""
         stiffness = mean_link(stage.links) / stage.weights.mean() ** 2
 
@@ -73,13 +69,13 @@ class Cycle:
             parts = Parts.of(stage, labels, self._limits(bounds[:-1], bounds[1:]))
             return cut_weight(stage.links, labels, self.team) + stiffness * strain(parts)
 
-        seeds = [child_seed(seed, turn) for turn in range(_REPEATS)]
+        seeds = [child_seed(seed, turn) for turn in range(2)]
         return min((self._solve(stage, growth, seed) for seed in seeds), key=energy)
 
     def _improve(
         self, stage: Stage, labels: Indices, apart: Indices, growth: float, seed: int
     ) -> Indices:
-        coarse, clusters = self._coarsen(stage, growth, _RE_ENOUGH * self.most.size, apart, seed)
+        coarse, clusters = self._coarsen(stage, growth, _COARSEST_PART * self.most.size, apart, seed)
         if coarse is not stage:
             above = lifted(labels, clusters, coarse), lifted(apart, clusters, coarse)
             growth, coarse_seed = _next_growth(stage, coarse), child_seed(seed, "coarse")
@@ -94,15 +90,15 @@ class Cycle:
         if n <= enough:
             return stage, np.empty(0, np.uint32)
         self.report(f"Merging {n:,} nodes", 0, None)
-        return coarsened(
-            stage, self._total * min(growth / n, _CAP / enough), apart, seed, self.team
-        )
+        cap = self._total * min(growth / n, _GROWTH / enough)
+        return coarsened(stage, cap, apart, seed, self.team)
 
     def _refine(self, stage: Stage, labels: Indices, bounds: Offsets, seed: int) -> Indices:
         if bounds.size == 2:
             return labels
         most, last = self._limits(bounds[:-1], bounds[1:]), stage is self.base
-        return refine(stage, labels, most, seed, self.team, length=self.length, last=last)
+        steps = allowance(stage, self.base, self.most.size)
+        return refine(stage, labels, most, steps, seed, self.team, last=last)
 
     def _due(self, stage: Stage, bounds: Offsets) -> Flags:
         """Which blocks to halve now."""
@@ -129,7 +125,7 @@ class Cycle:
         """What blocks may weigh. Some room is kept for the halvings that they have ahead."""
         ahead = np.log2(np.maximum(last - first, 1)) / math.log2(self.most.size)
         spare = 1 - self._total / self._room[-1]
-        limits = (self._room[last] - self._room[first]) * (1 - _HELD_BACK * spare * ahead)
+        limits = (self._room[last] - self._room[first]) * (1 - spare * ahead)
         return np.where(last - first == 1, self.most[first], limits)  # free of rounding
 
     @cached_property

@@ -1,8 +1,10 @@
 """Improving the parts of one stage: how long, how hot and how stiff the annealing is."""
 
+import math
+
 import numpy as np
 
-from coterie.cuts.multilevel.annealing import Nodes, Parts, Schedule, anneal, survey
+from coterie.cuts.multilevel.annealing import START, Nodes, Parts, Schedule, anneal, survey
 from coterie.cuts.multilevel.coarsening import Stage, mean_link
 from coterie.runtime.arrays import Floats, Indices
 from coterie.runtime.kernels import kernel
@@ -10,24 +12,31 @@ from coterie.runtime.threads import Team
 
 RIGID = 1e150  # a stiffness at which no gain pays for any overweight
 
-_HOT, _COLD = 0.25, 0.1
-_SOFT = 1.0
-_HARD = 1.0
-_SWEEPS = 100  # of the border, unless the stage's size allows fewer steps:
-_STEPS_A_NODE, _STEPS_AN_ENTRY = 100, 2
+_HOT, _COLD = 0.3, 0.1
+_SOFTNESS = 0.3
+_SWEEPS = 100  # of the border; more gain next to nothing
 _LEAST_STEPS = 2000
-_SQUEEZES = 8  # how often the stiffness is doubled at the end to get under the limits
-_SLICE = 2**24  # steps between returns to Python
+_SQUEEZES = 8  # how often the stiffness is doubled at the end, to get under the limits
+_SLICE = 2**23  # steps between returns to Python
+
+
+def allowance(stage: Stage, base: Stage, k: int) -> float:
+    """The steps that refining `stage` may take on the way to `k` parts of `base`.
+
+    It is linear in the graph's size. Coarse stages are cheap, so they get more than their share.
+    """
+    own, most = (40 * s.links.n_nodes + 2.5 * s.links.neighbours.size for s in (stage, base))
+    return own**0.75 * most**0.25 * math.log2(k) ** 0.6
 
 
 def refine(
     stage: Stage,
     labels: Indices,
     most: Floats,
+    steps: float,
     seed: int,
     team: Team,
     *,
-    length: float = 1.0,
     last: bool = False,
     rigid: bool = False,
 ) -> Indices:
@@ -39,29 +48,25 @@ def refine(
     nodes, parts = Nodes.of(labels.copy()), Parts.of(stage, labels, most)
     strain_before = strain(parts)
     border = sum(team.run(survey, n, links.offsets, links, nodes))
-    steps = min(_SWEEPS * border, _STEPS_A_NODE * n + _STEPS_AN_ENTRY * links.neighbours.size)
-    total, link = float(stage.weights.sum()), mean_link(links)
-    soft, hard = (
-        (RIGID, RIGID)
-        if rigid
-        else stiffness_range(n, total, most.size, link * _HARD, border * _SOFT / _HARD)
-    )
+    budget = int(min(_SWEEPS * border, steps)) + _LEAST_STEPS
+    soft = hard = RIGID
+    if not rigid:
+        total = float(stage.weights.sum())
+        soft, hard = stiffness_range(n, total, most.size, mean_link(links), border)
 
-    def follow(schedule: Schedule, work: int) -> float:
-        change = 0.0
-        while work < schedule.budget:
+    def follow(schedule: Schedule) -> float:
+        place = START
+        while place.work < budget:
             team.check()
-            stop = min(work + max(_SLICE, 4 * n), schedule.budget)
-            work, step = anneal(0, n, stage, nodes, parts, schedule, work, stop)
-            change += step
-        return change
+            stop = min(place.work + _SLICE, budget)
+            place = anneal(0, n, stage, nodes, parts, schedule, place, stop)
+        return place.change
 
-    budget = int(length * steps) + _LEAST_STEPS
-    change = follow(Schedule(budget, _HOT, _COLD, soft, hard, seed), 0)
+    change = follow(Schedule(budget, _HOT, _COLD, soft, hard, seed))
     for _ in range(_SQUEEZES * last):
         if parts.excess.max() > 0:
             hard *= 2
-            change += follow(Schedule(8 * budget, 0.0, 0.0, hard, hard, seed), 7 * budget)
+            change += follow(Schedule(budget, 0.0, 0.0, hard, hard, seed))
     return nodes.labels if change + hard * (strain(parts) - strain_before) <= 0 else labels
 
 
@@ -71,13 +76,11 @@ def strain(parts: Parts) -> float:
 
 
 @kernel
-def stiffness_range(
-    n: int, total: float, k: int, link: float, border: float
-) -> tuple[float, float]:
+def stiffness_range(n: int, total: float, k: int, link: float, border: int) -> tuple[float, float]:
     """The stiffness to start and to end with, for `n` nodes that weigh `total`, in `k` parts.
 
-    At the start, a part that is a few percent over pays about what its border costs for that much
-    weight. At the end, an average node too many costs an average `link`.
+    At the start, the parts may be some percent over before that costs as much as their borders do.
+    At the end, an average node too many costs an average `link`.
     """
     hard = link * (n / total) ** 2
-    return min(link * (border + 1) * k / total**2, hard), hard
+    return min(_SOFTNESS * link * (border + 1) * k / total**2, hard), hard

@@ -6,7 +6,7 @@ from coterie.cuts.multilevel.annealing import Nodes, Parts, best_move, shift, su
 from coterie.cuts.multilevel.coarsening import Stage
 from coterie.cuts.multilevel.limits import Limits
 from coterie.cuts.multilevel.packing import pack
-from coterie.cuts.multilevel.refinement import RIGID
+from coterie.cuts.multilevel.refinement import RIGID, allowance, refine
 from coterie.runtime.arrays import Floats, Indices
 from coterie.runtime.kernels import kernel
 from coterie.runtime.threads import Team
@@ -46,7 +46,7 @@ def repaired(
     parts = Parts.of(stage, labels, most)
     team.solo().run(_shed, light.size, stage.links.neighbours.size, light, stage, labels, parts)
     _fill_empty(labels, cheapest, weights, most)
-    return labels
+    return refine(stage, labels, most, allowance(stage, stage, k) / 4, seed, team, rigid=True)
 
 
 def _why_not(limits: Limits, n_heavy: int, proved: bool) -> str:

@@ -1,6 +1,7 @@
 """The whole search: one multilevel pass, or with more effort a population bred from many."""
 
 import math
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -9,7 +10,6 @@ import numpy as np
 from coterie.cuts.multilevel.coarsening import Stage
 from coterie.cuts.multilevel.cycle import Cycle
 from coterie.cuts.multilevel.limits import Limits
-from coterie.cuts.multilevel.refinement import refine
 from coterie.cuts.multilevel.repair import is_valid, repaired
 from coterie.graph.adjacency import Adjacency
 from coterie.measures.modularity import cut_weight
@@ -19,10 +19,8 @@ from coterie.runtime.seeds import child_seed
 from coterie.runtime.threads import Team
 
 _LIGHTEST_LINK = 1e-100  # as a share of the heaviest; less would underflow in products
-_TINY_ENTRIES, _TINY_EFFORT = 2**9, 8  # such a graph gets that many times the passes
-_LENGTH = 2.0
-_FOUNDERS = 0.4
-_SIZE = 1.0
+_TINY_SIZE, _TINY_EFFORT = 2**9, 8  # a graph of so few nodes and entries gets more passes
+_FOUNDERS = 0.4  # the share of the passes that start from nothing
 _BROOD = 8  # passes that can run at once, whatever the number of threads
 
 
@@ -40,39 +38,51 @@ def find_parts(
     if links.weights.size:
         scaled = (links.weights / links.weights.max()).clip(min=_LIGHTEST_LINK)
         links = Adjacency.of(links.offsets, links.neighbours, scaled)
-    base = Stage(links, limits.weights)
-    if links.n_nodes + links.neighbours.size <= _TINY_ENTRIES:
+    if links.n_nodes + links.neighbours.size <= _TINY_SIZE:
         effort *= _TINY_EFFORT
-
-    def finished(labels: Indices, known: Indices | None, seed: int, team: Team) -> _Candidate:
-        if not is_valid(labels, limits):
-            labels = repaired(base, labels, limits, known, seed, team)
-            labels = refine(base, labels, limits.most, seed, team, rigid=True)
-        return _Candidate(cut_weight(links, labels, team), labels)
-
-    def breed(population: list[_Candidate], worker: int, turn: int) -> _Candidate:
-        own_seed, solo = child_seed(seed, turn), team.solo()
-        cycle = Cycle(base, limits.most, solo, _LENGTH)
-        if turn < founders:
-            labels = cycle.fresh(own_seed)
-        else:
-            pair = np.random.default_rng(own_seed).choice(
-                len(population), min(2, len(population)), replace=False
-            )
-            labels = cycle.recombine(
-                population[pair.min()].labels, population[pair.max()].labels, own_seed
-            )
-        return finished(labels, population[0].labels, own_seed, solo)
-
-    first = Cycle(base, limits.most, team, report=report).fresh(seed)
-    population = [finished(first, None, seed, team)]
-    founders = math.ceil(effort * _FOUNDERS)
-    size = math.ceil(_SIZE * math.sqrt(effort))
+    breeder = _Breeder(Stage(links, limits.weights), limits, seed, team)
+    population = [breeder.first(report)]
+    founders, survivors = math.ceil(_FOUNDERS * effort), math.isqrt(effort) + 1
     done = 1
     while done < effort and population[0].cut:
         report("Breeding partitions", done, effort)
-        end = min(done + _BROOD, founders if done < founders else effort)
-        brood = team.map(partial(breed, population), range(done, end))
-        by_cut = {candidate.cut: candidate for candidate in population + brood}
-        population, done = [by_cut[cut] for cut in sorted(by_cut)[:size]], end
+        founding = done < founders
+        end = min(done + _BROOD, founders if founding else effort)
+        brood = team.map(partial(breeder.another, population, founding), range(done, end))
+        by_cut = {candidate.cut: candidate for candidate in population + brood}  # drops copies
+        population, done = [by_cut[cut] for cut in sorted(by_cut)[:survivors]], end
     return population[0].labels
+
+
+@dataclass(frozen=True)
+class _Breeder:
+    """Makes valid candidates."""
+
+    base: Stage
+    limits: Limits
+    seed: int
+    team: Team
+
+    def first(self, report: Report) -> _Candidate:
+        """The one pass that has the whole team, and that finds out whether the limits can be met."""
+        labels = Cycle(self.base, self.limits.most, self.team, report).fresh(self.seed)
+        return self._valid(labels, None, self.seed, self.team)
+
+    def another(
+        self, population: list[_Candidate], founding: bool, worker: int, turn: int
+    ) -> _Candidate:
+        """A fresh pass, or the child of two members of `population`, which has the best first."""
+        seed, solo = child_seed(self.seed, turn), self.team.solo()
+        cycle = Cycle(self.base, self.limits.most, solo)
+        if founding:
+            labels = cycle.fresh(seed)
+        else:
+            parents = np.random.default_rng(seed).permutation(len(population))[:2]
+            better, other = population[parents.min()], population[parents.max()]
+            labels = cycle.recombine(better.labels, other.labels, seed)
+        return self._valid(labels, population[0].labels, seed, solo)
+
+    def _valid(self, labels: Indices, known: Indices | None, seed: int, team: Team) -> _Candidate:
+        if not is_valid(labels, self.limits):
+            labels = repaired(self.base, labels, self.limits, known, seed, team)
+        return _Candidate(cut_weight(self.base.links, labels, team), labels)

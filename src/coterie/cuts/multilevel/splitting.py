@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coterie.cuts.multilevel.annealing import VISIT, Nodes, Parts, Schedule, anneal, survey
+from coterie.cuts.multilevel.annealing import START, VISIT, Nodes, Parts, Schedule, anneal, survey
 from coterie.cuts.multilevel.coarsening import Stage, inner_links, mean_link
 from coterie.cuts.multilevel.refinement import stiffness_range
 from coterie.graph.adjacency import Adjacency, row, weight_at
@@ -14,12 +14,16 @@ from coterie.runtime.kernels import inlined, kernel
 from coterie.runtime.seeds import random_below
 from coterie.runtime.threads import Team
 
-_TRIES = 6
-_TOP = 2
-_SWEEPS = 15.0
-_HOT, _COLD = 0.3, 0.05
-_MODES = 0b111000
+_TRIES = 6  # twice as many for the first cut
+_AFFORDABLE = 2**21  # entries that a block's tries may read; only very unequal sizes need more
+_SWEEPS = 15
+_HOT, _COLD = 0.45, 0.1
 _CANDIDATES = 128  # a side grows by the best of this many nodes on its frontier
+
+# The tries take turns to grow a side by the node that...
+_MOST_GAIN = 0  # ...adds least to the cut, which suits meshes,
+_MOST_SHARE = 1  # ...has the largest share of its links there, which finds communities,
+_MOST_DENSITY = 2  # ...or has the most links there for its weight, which finds a dense core.
 
 
 class _Blocks(NamedTuple):
@@ -30,10 +34,6 @@ class _Blocks(NamedTuple):
     tries: Offsets
     link: float  # the mean weight of an edge
     seed: int
-    sweeps: float
-    hot: float
-    cold: float
-    modes: int
 
 
 def bisect_blocks(
@@ -45,15 +45,14 @@ def bisect_blocks(
     """
     starts, members, entries = group_by(labels, due.size, stage.links)
     inner = Stage(inner_links(stage.links, labels, members), frozen(stage.weights[members]))
-    tries = int(_TRIES * max(1, _TOP / due.size))
-    blocks = _Blocks(
-        starts, most, tries * due, mean_link(inner.links), seed, _SWEEPS, _HOT, _COLD, _MODES
-    )
+    tries = _TRIES * (2 if due.size == 1 else 1)
+    affordable = (_AFFORDABLE // (np.diff(entries + starts) + 1)).clip(1, tries)
+    blocks = _Blocks(starts, most, affordable * due, mean_link(inner.links), seed)
     nodes, best = Nodes.of(np.empty_like(labels)), np.zeros_like(labels)
     team.split(
         lambda _, first, last: _bisect(first, last, inner, blocks, nodes, Parts.empty(2), best),
         due.size,
-        tries * (entries + int(_SWEEPS) * VISIT * starts),
+        tries * (entries + _SWEEPS * VISIT * starts),
     )
     sides = np.empty_like(labels)
     sides[members] = best
@@ -77,7 +76,7 @@ def _bisect(
             total += stage.weights[node]
         for attempt in range(blocks.tries[block] if n > 1 and total > 0 else 0):
             seed = random_below(blocks.seed + block, attempt, 2**32)
-            side, rule = attempt % 2, (blocks.modes >> (2 * (attempt >> 1 & 3))) & 3
+            side, rule = attempt % 2, attempt % 3
             share = total * most[side] / (most[0] + most[1])
             load, count = _grow(first, last, stage, nodes, side, share, rule, seed)
             parts.excess[side], parts.excess[1 - side] = (
@@ -87,10 +86,10 @@ def _bisect(
             parts.counts[side], parts.counts[1 - side] = count, n - count
 
             border = survey(first, last, stage.links, nodes)
-            soft, hard = stiffness_range(n, total, most.size, blocks.link, float(border))
-            budget = int(blocks.sweeps * (min(border, VISIT * n) + VISIT))
-            schedule = Schedule(budget, blocks.hot, blocks.cold, soft, hard, seed)
-            anneal(first, last, stage, nodes, parts, schedule, n, budget)
+            soft, hard = stiffness_range(n, total, most.size, blocks.link, border)
+            budget = _SWEEPS * (min(border, VISIT * n) + VISIT)
+            schedule = Schedule(budget, _HOT, _COLD, soft, hard, seed)
+            anneal(first, last, stage, nodes, parts, schedule, START, budget)
 
             over = max(parts.excess[0], parts.excess[1], 0.0)
             cost = _cut(first, last, stage.links, nodes.labels) + hard * over**2
@@ -119,13 +118,14 @@ def _grow(
     pull, rate, frontier = nodes.slack, nodes.heat, nodes.watchlist[2 * first : 2 * last]
     for node in range(first, last):
         labels[node], seen[node] = 1 - side, False
-        strength = 1e-200
+        strength = 0.0
         for entry in row(links, node):
             strength += weight_at(links, entry)
-        pull[node] = -strength if rule == 0 else 0.0
-        rate[node] = (
-            2.0 if rule <= 1 else 1 / strength if rule == 2 else 1 / (stage.weights[node] + 0.5)
-        )
+        if rule == _MOST_GAIN:
+            pull[node], rate[node] = -strength, 2.0
+        else:
+            pull[node] = 0.0
+            rate[node] = 1 / (strength if rule == _MOST_SHARE else stage.weights[node] + 0.5)
     root = first + random_below(seed, 0, last - first)
     load, count, tail = 0.0, 0, 0
     while count < last - first - 1:
