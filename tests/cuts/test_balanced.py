@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import coterie as ct
+from coterie.cuts.multilevel import refinement, repair
 from coterie.runtime.errors import CoterieWarning
 from tests.support import BARBELL, edges, networks, spelled
 
@@ -110,6 +111,39 @@ def test_fractional_weights_keep_the_limit():
     weights = np.random.default_rng(0).lognormal(size=900)
     found = ct.balanced_partition(grid(30, 30), 7, imbalance=0.001, node_weights=weights)
     assert np.bincount(found.labels, weights).max() <= 1.001 * weights.sum() / 7
+
+
+def test_an_exact_split_of_fractional_weights_does_not_scatter_the_nodes():
+    weights = np.random.default_rng(0).random(10_000)
+    found = ct.balanced_partition(grid(100, 100), 2, imbalance=0, node_weights=weights)
+    assert np.bincount(found.labels, weights) == pytest.approx(weights.sum() / 2, rel=1e-10)
+    assert found.cut_size < 500  # a random split cuts 9,900
+
+
+def test_a_packing_that_stays_open_is_not_called_impossible(monkeypatch):
+    monkeypatch.setattr(repair, "_FIRST_TURNS", 2)
+    weights = np.random.default_rng(0).random(80)
+    with pytest.raises(ct.InputError, match="could not rule one out; raise the imbalance"):
+        ct.balanced_partition(nx.path_graph(80), 8, imbalance=0, node_weights=weights)
+
+
+def test_pausing_for_signals_does_not_cut_the_annealing_short(monkeypatch):
+    network = grid(60, 60)
+    whole = ct.balanced_partition(network, 9)
+    monkeypatch.setattr(refinement, "_SLICE", 100)
+    assert ct.balanced_partition(network, 9) == whole
+
+
+def test_progress_is_reported_and_can_stop_the_search():
+    def stop_breeding(stage, done, total):
+        stages.add(stage.split()[0])
+        if stage.startswith("Breeding"):
+            raise KeyboardInterrupt
+
+    stages = set()
+    with pytest.raises(KeyboardInterrupt):
+        ct.balanced_partition(grid(20, 20), 3, effort=10**6, progress=stop_breeding)
+    assert stages == {"Merging", "Refining", "Breeding"}
 
 
 def test_the_limit_is_not_rounded_down_by_floating_point():

@@ -84,6 +84,7 @@ class Place(NamedTuple):
     cursor: int = 0  # in the watchlist
     n_watched: int = 0
     relist_at: int = 0
+    spare: int = 0  # a part that had room when last seen
     settled: bool = False  # whether this sweep is at temperature 0 and has gained nothing
 
 
@@ -125,8 +126,7 @@ def anneal(
     Once nothing gains any more, the whole budget counts as spent.
     """
     watchlist = nodes.watchlist[2 * first : 2 * last]
-    work, change, cursor, count, relist_at, settled = place
-    spare = 0  # a part that had room when last seen
+    work, change, cursor, count, relist_at, spare, settled = place
     while work < stop:
         done = min(work / (_QUENCH * schedule.budget), 1.0)
         temperature = (schedule.hot + (schedule.cold - schedule.hot) * done) * (done < 1)
@@ -169,7 +169,7 @@ def anneal(
             work, change = work + 2 * visit, change + slack
             settled &= slack + toll >= relief
         cursor = end
-    return Place(work, change, cursor, count, relist_at, settled)
+    return Place(work, change, cursor, count, relist_at, spare, settled)
 
 
 @inlined
@@ -257,7 +257,14 @@ def _tell_neighbours(
         at_rival = (home != joined) - ((rival == left) & (home != left))
         nodes.slack[other] += (at_home - at_rival) * weight_at(links, entry)
         nodes.rivals[other] = joined if rival == home else rival
-        watchlist[np.uint64(count)] = other
-        count += not nodes.watched[other]
-        nodes.watched[other] = True
+        count = enlist(other, nodes.watched, watchlist, count)
+    return count
+
+
+@inlined
+def enlist(node: int, listed: Flags, nodes: Indices, count: int) -> int:
+    """Add `node` to `nodes[:count]` unless it is `listed`, with no branch. Return the new count."""
+    nodes[np.uint64(count)] = node
+    count += not listed[node]
+    listed[node] = True
     return count

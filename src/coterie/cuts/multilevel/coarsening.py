@@ -56,8 +56,11 @@ def _cluster(stage: Stage, cap: float, seed: int, team: Team, tallies: Tallies) 
     """One sweep of Louvain's local moving, under a cap."""
     links, weights = stage
     n, total = weights.size, float(weights.sum())
-    dislike = _DISLIKE * mean_link(links) * n / (2 * total * cap)
-    null = NullModel("constant", 1.0, weights.reshape(n, 1), dislike)
+    masses = weights
+    if links.weights.size:  # the dislike is measured in nearby links, whose scale may vary
+        masses = weights * np.sqrt(links.strengths(team) / links.counts().clip(min=1))
+    dislike = _DISLIKE * n / (2 * total * cap)
+    null = NullModel("constant", 1.0, frozen(masses.reshape(n, 1)), dislike)
     unit = _SIZE_UNITS / total
     level = first_level(links, null, int(min(cap, total) * unit) + 1)
     level = level._replace(sizes=(weights * unit).astype(np.uint32).clip(min=1))

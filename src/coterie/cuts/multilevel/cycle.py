@@ -75,7 +75,9 @@ class Cycle:
     def _improve(
         self, stage: Stage, labels: Indices, apart: Indices, growth: float, seed: int
     ) -> Indices:
-        coarse, clusters = self._coarsen(stage, growth, _COARSEST_PART * self.most.size, apart, seed)
+        coarse, clusters = self._coarsen(
+            stage, growth, _COARSEST_PART * self.most.size, apart, seed
+        )
         if coarse is not stage:
             above = lifted(labels, clusters, coarse), lifted(apart, clusters, coarse)
             growth, coarse_seed = _next_growth(stage, coarse), child_seed(seed, "coarse")

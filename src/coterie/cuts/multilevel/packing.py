@@ -15,6 +15,7 @@ from coterie.runtime.seeds import child_seed, random_below, random_bits
 from coterie.runtime.threads import Team
 
 _TURN = 2**22  # steps of either search
+_NODES_A_TURN = 256  # backtracking scatters the nodes, so with many, exchanges get longer
 _HAND = 6  # the most nodes that a part puts into one exchange
 _FREE = -1  # in place of a part
 
@@ -68,13 +69,16 @@ def pack(
         steps = _TURN + 16 * (n + k)
         if _exchange(weights, labels, room, queues, hand, steps, child_seed(seed, turn)):
             return Packing(labels)
-        depth = _backtrack(trial, depth, steps)
+        if depth < n:
+            depth = _backtrack(trial, depth, steps)
         if depth < 0:
             return Packing(None, impossible=True)
-        if depth == n:
-            labels[heavy_first] = small_first[trial.parts]
-            return Packing(labels)
-    return Packing(None)
+        if depth == n and turn >= n // _NODES_A_TURN:
+            break
+    if depth < n:
+        return Packing(None)
+    labels[heavy_first] = small_first[trial.parts]
+    return Packing(labels)
 
 
 @kernel
@@ -99,7 +103,7 @@ def _exchange(
         if skipped == k:
             return True
         roomy, searched = _next_part(room, roomy, 1.0)
-        stuck = failures > 64  # then wander among equally good deals, with any part
+        stuck = failures > 64 + labels.size // 64  # then wander among equally good deals
         other = random_below(seed, steps, k) if stuck and failures % 2 else roomy
         held = 0
         for part in (full, other):

@@ -64,7 +64,7 @@ class _Breeder:
     team: Team
 
     def first(self, report: Report) -> _Candidate:
-        """The one pass that has the whole team, and that finds out whether the limits can be met."""
+        """The one pass that has the whole team. It finds out whether the limits can be met."""
         labels = Cycle(self.base, self.limits.most, self.team, report).fresh(self.seed)
         return self._valid(labels, None, self.seed, self.team)
 

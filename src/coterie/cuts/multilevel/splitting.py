@@ -4,7 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coterie.cuts.multilevel.annealing import START, VISIT, Nodes, Parts, Schedule, anneal, survey
+from coterie.cuts.multilevel.annealing import (
+    START,
+    VISIT,
+    Nodes,
+    Parts,
+    Schedule,
+    anneal,
+    enlist,
+    survey,
+)
 from coterie.cuts.multilevel.coarsening import Stage, inner_links, mean_link
 from coterie.cuts.multilevel.refinement import stiffness_range
 from coterie.graph.adjacency import Adjacency, row, weight_at
@@ -78,7 +87,10 @@ def _bisect(
             seed = random_below(blocks.seed + block, attempt, 2**32)
             side, rule = attempt % 2, attempt % 3
             share = total * most[side] / (most[0] + most[1])
-            load, count = _grow(first, last, stage, nodes, side, share, rule, seed)
+            root = first + random_below(seed, 0, n)
+            if rule == _MOST_GAIN:
+                root = _far_node(first, last, stage.links, nodes, root)
+            load, count = _grow(first, last, stage, nodes, side, share, rule, root)
             parts.excess[side], parts.excess[1 - side] = (
                 load - most[side],
                 total - load - most[1 - side],
@@ -88,7 +100,14 @@ def _bisect(
             border = survey(first, last, stage.links, nodes)
             soft, hard = stiffness_range(n, total, most.size, blocks.link, border)
             budget = _SWEEPS * (min(border, VISIT * n) + VISIT)
-            schedule = Schedule(budget, _HOT, _COLD, soft, hard, seed)
+            schedule = Schedule(
+                budget,
+                _COLD if attempt == 0 else _HOT,
+                _COLD,
+                hard if attempt == 0 else soft,
+                hard,
+                seed,
+            )
             anneal(first, last, stage, nodes, parts, schedule, START, budget)
 
             over = max(parts.excess[0], parts.excess[1], 0.0)
@@ -110,10 +129,24 @@ def _cut(first: int, last: int, links: Adjacency, sides: Indices) -> float:
 
 
 @inlined
+def _far_node(first: int, last: int, links: Adjacency, nodes: Nodes, root: int) -> int:
+    """The last node that a breadth-first search from `root` reaches, such as a chain's end."""
+    seen, queue = nodes.watched, nodes.watchlist[2 * first : 2 * last]
+    for node in range(first, last):
+        seen[node] = node == root
+    queue[0], head, tail = root, 0, 1
+    while head < tail:
+        for entry in row(links, queue[head]):
+            tail = enlist(links.neighbours[entry], seen, queue, tail)
+        head += 1
+    return queue[tail - 1]
+
+
+@inlined
 def _grow(
-    first: int, last: int, stage: Stage, nodes: Nodes, side: int, share: float, rule: int, seed: int
+    first: int, last: int, stage: Stage, nodes: Nodes, side: int, share: float, rule: int, root: int
 ) -> tuple[float, int]:
-    """Grow `side` from a random node until it weighs about `share`. Return its weight and size."""
+    """Grow `side` from `root` until it weighs about `share`. Return its weight and size."""
     links, labels, seen = stage.links, nodes.labels, nodes.watched
     pull, rate, frontier = nodes.slack, nodes.heat, nodes.watchlist[2 * first : 2 * last]
     for node in range(first, last):
@@ -126,14 +159,12 @@ def _grow(
         else:
             pull[node] = 0.0
             rate[node] = 1 / (strength if rule == _MOST_SHARE else stage.weights[node] + 0.5)
-    root = first + random_below(seed, 0, last - first)
     load, count, tail = 0.0, 0, 0
     while count < last - first - 1:
         if count == tail:  # start, or go on in another component
             while seen[root]:
                 root = root + 1 if root + 1 < last else first
-            frontier[tail], seen[root] = root, True
-            tail += 1
+            tail = enlist(root, seen, frontier, tail)
         best, strongest = count, -np.inf
         for position in range(count, min(tail, count + _CANDIDATES)):
             value = pull[frontier[np.uint64(position)]]
@@ -146,7 +177,5 @@ def _grow(
         for entry in row(links, node):
             other = links.neighbours[entry]
             pull[other] += weight_at(links, entry) * rate[other]
-            frontier[np.uint64(tail)] = other
-            tail += not seen[other]
-            seen[other] = True
+            tail = enlist(other, seen, frontier, tail)
     return load, count
