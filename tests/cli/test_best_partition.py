@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-BEST = 0.566688  # of Les Misérables with its weights, from igraph's exact solver
+BEST = 0.566688  # of Les Misérables with its weights
 
 
 @pytest.mark.parametrize("options", ["--rounds 3", "--time-limit 1000 --rounds 3"])

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from coterie.graph.components import components
 from coterie.optimize.cores import core_of
 from coterie.optimize.level import Level
 from coterie.optimize.order import is_batched, random_order
@@ -96,6 +97,7 @@ class Evolution:
         cost, labels = self._fittest(*pool)
         bred = _Member(cost, labels.take(places))
         polished = self._search(self._base, bred.labels, next(self._seeds), self._team, _POLISHES)
+        polished, _ = components(self._base.links, self._team, polished)
         return self._fittest(bred, _scored(self._base, polished, self._team))
 
     def _generation(self, level: Level, pool: list[_Member]) -> list[_Member]:

@@ -28,7 +28,8 @@ from coterie.runtime.threads import Team
 
 MAX_NODES = 1000  # in a reduced component; its program has a variable for each pair
 
-_NODES_A_ROUND = 30  # a larger component earns more rounds of the search for a first answer
+# A larger piece earns more rounds of the search for a first answer, as long as they are cheap.
+_NODES_A_ROUND, _SEARCH_ENTRIES = 30, 2**18
 
 
 class _Answer(NamedTuple):
@@ -102,7 +103,8 @@ def _first_answer(
 ) -> Indices:
     if reduced.largest <= 1:
         return reduced.pieces
-    rounds = reduced.largest // _NODES_A_ROUND
+    affordable = 1 + _SEARCH_ENTRIES // reduced.level.links.neighbours.size
+    rounds = min(reduced.largest // _NODES_A_ROUND, affordable)
     start = Search(reduced.level, total_weight, seed=seed, team=team).run()
 
     def tell(done: int) -> None:

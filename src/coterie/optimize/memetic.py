@@ -40,7 +40,7 @@ def memetic(
         graph: A `Graph`, or anything that `as_graph` accepts.
         resolution: γ, 1 by default. Higher values give smaller communities.
         null: P, as for `leiden`.
-        rounds: How long to search. A round takes about as long as 20 calls of `leiden` on a large
+        rounds: How long to search. A round takes as long as 10 to 20 calls of `leiden` on a large
             graph. The default is 10, or under a `time_limit` as many as fit.
         time_limit: Seconds after which to return the best partition so far.
         initial: A partition to start from, in place of singletons.

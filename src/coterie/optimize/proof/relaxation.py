@@ -6,7 +6,7 @@ Put any prices y ≥ 0 on the rows, and let r = worths − Aᵀy. Then no partit
 
 The bound is computed from the prices alone, so it holds however rough they are. Good prices come
 from the proximal method of multipliers, a row at a time. The program is so degenerate that this
-takes seconds where the simplex method takes minutes.
+is over ten times quicker than HiGHS's simplex method on the same kinds of row.
 """
 
 import copy
