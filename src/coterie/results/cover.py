@@ -16,6 +16,7 @@ from coterie.graph.nodes import ABSENT, NodeIndex, node_array, shown
 from coterie.measures.memberships import Memberships, cover_quality
 from coterie.measures.nulls import null_model
 from coterie.results.coerce import refuse_repeats
+from coterie.results.display import communities_html
 from coterie.results.partition import Partition, scored_partition
 from coterie.runtime.arrays import frozen
 from coterie.runtime.errors import InputError
@@ -71,6 +72,9 @@ class Cover(Record):
         shared, left_out = np.count_nonzero(self.counts > 1), np.count_nonzero(self.counts == 0)
         overlap = f"{shared:,} shared" + (f", {left_out:,} uncovered" if left_out else "")
         return f"<Cover: {self.nodes.size:,} nodes in {communities}, {overlap}>"
+
+    def _repr_html_(self) -> str:
+        return communities_html(self)
 
     def __eq__(self, other: object) -> bool:
         """Covers are equal if they give the same nodes, in order, the same weights by id."""

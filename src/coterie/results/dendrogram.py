@@ -11,6 +11,7 @@ from coterie.graph.adjacency import Adjacency, row, weight_at
 from coterie.graph.graph import Graph
 from coterie.graph.groups import UNSET
 from coterie.measures.nulls import NullModel, null_model
+from coterie.results.display import dendrogram_html
 from coterie.results.partition import Partition, scored_partition
 from coterie.runtime.arrays import Floats, Indices
 from coterie.runtime.errors import InputError, check_count
@@ -52,6 +53,9 @@ class Dendrogram(Record):
 
     def __repr__(self) -> str:
         return f"<Dendrogram: {self.nodes.size:,} nodes, {self.finest:,} levels>"
+
+    def _repr_html_(self) -> str:
+        return dendrogram_html(self)
 
     @property
     def nodes(self) -> NDArray[Any]:

@@ -7,6 +7,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from coterie.graph.graph import Graph
+from coterie.results.display import group_html
 from coterie.runtime.records import Record
 
 
@@ -49,6 +50,9 @@ class Group(Record):
         bound = f"{self.bound:,}" if self.contrast is None else f"{self.bound:.4f}"
         facts.append("optimal" if self.optimal else f"bound {bound}")
         return f"<Group: {', '.join(facts)}>"
+
+    def _repr_html_(self) -> str:
+        return group_html(self)
 
     def to_frame(self) -> Any:
         """A pandas frame with the column `node`."""

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from coterie.graph.graph import Graph
 from coterie.measures.nulls import NullModel
+from coterie.results.display import hierarchy_html
 from coterie.results.history import Changes
 from coterie.results.partition import Partition, scored_partition
 from coterie.runtime.arrays import Indices
@@ -37,6 +38,9 @@ class Hierarchy(Record):
             f"<Hierarchy: {self.nodes.size:,} nodes in {depth} level{'s' * (depth != 1)}, "
             f"{top:,} at the top and {count:,} {leaves} of at most {self.max_size:,}>"
         )
+
+    def _repr_html_(self) -> str:
+        return hierarchy_html(self)
 
     def __eq__(self, other: object) -> bool:
         return self.levels == other.levels if isinstance(other, Hierarchy) else NotImplemented

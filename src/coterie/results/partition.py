@@ -14,6 +14,7 @@ from coterie.graph.graph import Graph
 from coterie.graph.groups import group_by, largest_first
 from coterie.measures.modularity import cut_weight, quality
 from coterie.measures.nulls import NullModel, null_model
+from coterie.results.display import communities_html
 from coterie.results.history import NO_HISTORY, History
 from coterie.runtime.arrays import Indices, frozen
 from coterie.runtime.errors import InputError
@@ -62,6 +63,9 @@ class Partition(Record):
         communities = f"{len(self):,} {'community' if len(self) == 1 else 'communities'}"
         score = f"modularity {self.modularity:.4f}" + (", optimal" if self.optimal else "")
         return f"<Partition: {self.nodes.size:,} nodes in {communities}, {score}>"
+
+    def _repr_html_(self) -> str:
+        return communities_html(self)
 
     def __eq__(self, other: object) -> bool:
         """Partitions are equal if they give the same nodes, in the same order, the same ids."""

@@ -1,0 +1,93 @@
+"""How results look in a notebook: a line of facts over a short table. It needs no extra."""
+
+import html
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from coterie.runtime.wording import shortened
+
+_ROWS, _NAMES, _GROUP_NAMES, _NAME_LENGTH = 8, 5, 30, 40
+_BAR_PIXELS = 90
+_LEFT = ' style="text-align:left"'
+
+
+def communities_html(found: Any) -> str:
+    """A `Partition` or a `Cover`: its largest communities."""
+    return _card(found, _largest_table(found))
+
+
+def dendrogram_html(tree: Any) -> str:
+    """Its best level."""
+    best = tree.best()
+    return _card(tree, f"<div>The best level: {_facts(best)}</div>{_largest_table(best)}")
+
+
+def hierarchy_html(hierarchy: Any) -> str:
+    """A row for each level."""
+    levels = hierarchy.levels
+    rows = [
+        f"<td>{depth}</td><td>{len(level):,}</td><td>{level.sizes.max(initial=0):,}</td>"
+        f"<td>{level.modularity:.4f}</td>"
+        for depth, level in enumerate(levels[:_ROWS])
+    ]
+    return _card(
+        hierarchy, _table(["level", "communities", "largest", "modularity"], rows, len(levels))
+    )
+
+
+def group_html(group: Any) -> str:
+    return _card(group, f"<div>{_listed(group.members[:_GROUP_NAMES], group.size)}</div>")
+
+
+def _largest_table(found: Any) -> str:
+    sizes, rows = found.sizes, []
+    for label in (-sizes).argsort(kind="stable")[:_ROWS].tolist():
+        width = max(round(_BAR_PIXELS * sizes[label] / max(sizes.max(), 1)), 1)
+        bar = f'<span style="display:inline-block;width:{width}px;height:8px;background:#3b8fc4">'
+        rows.append(
+            f"<td>{_text(found.ids[label])}</td><td>{sizes[label]:,}</td>"
+            f"<td{_LEFT}>{bar}</span></td><td{_LEFT}>{_leaders(found, label)}</td>"
+        )
+    members = "members" if found.graph is None else "best connected"
+    return _table(["community", "nodes", "", members], rows, len(found), n_numbers=2)
+
+
+def _leaders(found: Any, label: int) -> str:
+    if hasattr(found, "held"):
+        members = found.held.owners()[found.held.labels == label]
+    else:
+        members = np.flatnonzero(found.labels == label)
+    if found.graph is not None:
+        members = members[(-found.graph.degrees[members]).argsort(kind="stable")]
+    return _listed(found.nodes[members[:_NAMES]].tolist(), members.size)
+
+
+def _table(headings: Sequence[str], rows: Sequence[str], total: int, n_numbers: int = 4) -> str:
+    """`rows` are the first of `total`. The columns after the first `n_numbers` hold text."""
+    head = "".join(f"<th{_LEFT * (i >= n_numbers)}>{each}</th>" for i, each in enumerate(headings))
+    body = "".join(f"<tr>{row}</tr>" for row in rows)
+    rest = f"<div>and {total - len(rows):,} more</div>" if total > len(rows) else ""
+    return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>{rest}" * bool(rows)
+
+
+def _card(result: Any, body: str) -> str:
+    heading = f"<div><b>{type(result).__name__}</b>: {_facts(result)}</div>"
+    return f'<div class="tex2jax_ignore mathjax_ignore">{heading}{body}</div>'
+
+
+def _facts(result: Any) -> str:
+    """The `repr`, without its brackets and the name of its type."""
+    return html.escape(repr(result)[1:-1].partition(": ")[2])
+
+
+def _listed(names: Iterable[Any], total: int) -> str:
+    texts = [_text(name) for name in names]
+    return ", ".join(texts + ["…"] * (total > len(texts)))
+
+
+def _text(name: Any) -> str:
+    """Notebooks look for formulas in HTML too, but take no delimiter that has its own element."""
+    escaped = html.escape(shortened(name, _NAME_LENGTH))
+    return escaped.replace("$", "<span>$</span>").replace("\\", "<span>\\</span>")

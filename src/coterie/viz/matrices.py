@@ -1,0 +1,117 @@
+"""`matrix`: the adjacency matrix in community order, where communities are diagonal blocks."""
+
+from typing import Any
+
+import numpy as np
+
+from coterie.graph.convert import GraphLike, as_graph
+from coterie.graph.graph import Graph
+from coterie.results.coerce import PartitionLike
+from coterie.runtime.arrays import Floats, Offsets, offsets_of
+from coterie.runtime.wording import shortened
+from coterie.viz import canvas
+from coterie.viz.canvas import NAME_LENGTH, Axes, literal, matplotlib
+from coterie.viz.colours import in_turn, rgba
+from coterie.viz.grouping import Grouping, as_grouping
+
+_CELLS = 400  # along a side; beyond this, a cell stands for several nodes
+_LEAST_POINTS = 4.5  # smaller names cannot be read
+
+
+def matrix(graph: GraphLike, partition: PartitionLike, *, ax: Axes | None = None) -> Axes:
+    """Draw the adjacency matrix in community order, and return the Matplotlib axes.
+
+    Communities run from the largest down, and the nodes of each by falling degree. An arc goes
+    from its row to its column. A node that a `Cover` shares is with its heaviest community.
+
+    >>> import coterie as ct
+    >>> from matplotlib.figure import Figure
+    >>> graph, truth = ct.generators.planted_partition(200, 4, mean_degree=20)
+    >>> ax = ct.viz.matrix(graph, truth, ax=Figure().subplots())
+    """
+    canvas.check_axes(ax)
+    grouping = as_grouping(graph := as_graph(graph), partition)
+    ax, n = canvas.axes_for(ax, 6.8, 7), graph.n_nodes
+    canvas.keep_spines(ax, "left", "right", "top", "bottom")
+    ax.set(xticks=[], yticks=[])
+    if not n:
+        canvas.caption(ax, ["The graph has no nodes."])
+        return ax
+
+    order = np.lexsort((-graph.degrees, grouping.homes))
+    per_cell = -(-n // _CELLS)
+    weights = _summed_cells(graph, order.argsort() // per_cell)
+    homes = grouping.homes[order[np.minimum(np.arange(0, n, per_cell) + per_cell // 2, n - 1)]]
+    colours = np.append(in_turn(len(grouping)), -1)
+    is_inner = (homes[:, None] == homes) & (homes < len(grouping))
+    darkness = _darkness(weights)
+    inner = rgba(np.broadcast_to(colours[homes], weights.shape), darkness, tint=-0.08)
+    outer = rgba(np.full(weights.shape, -1), darkness, tint=-0.45)
+    side = len(weights) * per_cell
+    image = np.where(is_inner[..., None], inner, outer)
+    ax.imshow(image, extent=(0, side, side, 0), interpolation="none", origin="upper", zorder=2)
+    ax.set(xlim=(0, n), ylim=(n, 0), aspect="equal")
+
+    bounds = offsets_of(np.bincount(grouping.homes, minlength=len(grouping))[: len(grouping)])
+    _frame_blocks(ax, bounds, colours, per_cell)
+    _name_sides(ax, grouping, order, bounds)
+    canvas.caption(ax, _legend(grouping, per_cell))
+    return ax
+
+
+def _summed_cells(graph: Graph, cells: Offsets) -> Floats:
+    from scipy import sparse
+
+    into = sparse.csr_array((np.ones(cells.size), cells, np.arange(cells.size + 1)))
+    between = (into.T @ (graph.arcs.to_scipy() @ into)).toarray()
+    return between + np.diag(np.bincount(cells, graph.loops))
+
+
+def _darkness(weights: Floats) -> Floats:
+    """Up to 1 with the logarithm of the weight, and 0 where there is none."""
+    darkness = (weights > 0).astype(float)
+    faintest = max(0.55 - 1.5 * darkness.mean(), 0.1)  # few cells must each be darker to be seen
+    logs = np.log(weights[weights > 0])
+    if logs.size and (low := logs.min()) < (high := logs.max()):
+        darkness[weights > 0] = faintest + (1 - faintest) * (logs - low) / (high - low)
+    return darkness
+
+
+def _frame_blocks(ax: Axes, bounds: Offsets, colours: Offsets, per_cell: int) -> None:
+    framed = np.flatnonzero(np.diff(bounds) > per_cell)
+    sides = zip(bounds[framed], bounds[framed + 1], strict=True)
+    squares = [[(a, a), (a, b), (b, b), (b, a)] for a, b in sides]
+    blocks = matplotlib("collections").PolyCollection(
+        squares, facecolors=rgba(colours[framed], 0.08), edgecolors=rgba(colours[framed])
+    )
+    blocks.set(linewidth=0.8, zorder=3, gid="blocks")
+    ax.add_collection(blocks, autolim=False)
+
+
+def _name_sides(ax: Axes, grouping: Grouping, order: Any, bounds: Offsets) -> None:
+    """Communities along the top, and down the left the nodes if they fit."""
+    points = min(canvas.size_in_points(ax)) / order.size
+    ids = [shortened(each, 16) for each in grouping.ids[: _CELLS // 4].tolist()]
+    is_upright = max(map(len, ids), default=0) <= 3
+    wide = [label for label in range(len(ids)) if np.ptp(bounds[label : label + 2]) * points > 11]
+    middles, titles = [bounds[i : i + 2].mean() for i in wide], [ids[i] for i in wide]
+    ax.tick_params(length=0, labeltop=True, labelbottom=False)
+    ax.set_xticks(middles, titles, rotation=0 if is_upright else 90, **literal(8))
+    if points >= _LEAST_POINTS:
+        names = [shortened(name, NAME_LENGTH) for name in grouping.graph.nodes[order].tolist()]
+        ax.set_yticks(np.arange(order.size) + 0.5, names, **literal(min(points, 8)))
+    else:
+        ax.set_yticks(middles, titles, **literal(8))
+
+
+def _legend(grouping: Grouping, per_cell: int) -> list[str]:
+    graph = grouping.graph
+    remarks = {
+        "Nodes are in order of community, and then of degree.": True,
+        "An arc goes from its row to its column.": graph.directed,
+        f"A cell sums the edges of {per_cell:,} by {per_cell:,} nodes.": per_cell > 1,
+        "Darker is heavier, on a logarithmic scale.": per_cell > 1 or graph.weighted,
+        "A shared node is with its heaviest community.": (grouping.held.counts() > 1).any(),
+        "Nodes in no community come last.": (grouping.held.counts() == 0).any(),
+    }
+    return [remark for remark, applies in remarks.items() if applies]

@@ -1,0 +1,108 @@
+// Names on the map, each where it hides least, and none on top of another.
+
+// Writes each text at the free spot that hides least of `obstacles`, or not at all.
+class Lettering {
+  #taken = [];
+
+  constructor(obstacles) {
+    this.obstacles = obstacles.map((dot) => [screenX(dot.x), screenY(dot.y), dotRadius(dot)]);
+    Object.assign(pen, { textAlign: "center", textBaseline: "middle", lineJoin: "round" });
+    Object.assign(pen, { strokeStyle: "rgba(255, 255, 255, 0.9)", lineWidth: 3 });
+    this.family = getComputedStyle(canvas).fontFamily;
+  }
+
+  // `spots` gives the places to try, for a text of that half width and half height.
+  write(text, { size, colour = INK, bold = false, halo = true }, spots) {
+    pen.font = `${bold ? "600 " : ""}${size}px ${this.family}`;
+    const [w, h] = [pen.measureText(text).width / 2 + 2, size / 2 + 1];
+    const free = spots(w, h).filter(([x, y]) => this.#isFree(x, y, w, h));
+    if (!free.length) return false;
+    const costs = free.map(([x, y]) => this.#hidden(x, y, w, h));
+    const [x, y] = free[costs.indexOf(Math.min(...costs))];
+    this.#taken.push([x, y, w, h]);
+    pen.fillStyle = colour;
+    if (halo) pen.strokeText(text, x, y);
+    pen.fillText(text, x, y);
+    return true;
+  }
+
+  #isFree(x, y, w, h) {
+    const isApart = ([x2, y2, w2, h2]) => Math.abs(x - x2) >= w + w2 || Math.abs(y - y2) >= h + h2;
+    return x >= w && x <= view.width - w && y >= h && y <= view.height - h && this.#taken.every(isApart);
+  }
+
+  #hidden(x, y, w, h) {
+    let sum = 0;
+    for (const [x2, y2, r] of this.obstacles) {
+      const [dx, dy] = [Math.max(Math.abs(x - x2) - w, 0), Math.max(Math.abs(y - y2) - h, 0)];
+      if (dx < r && dy < r) sum += r * Math.max(r - Math.hypot(dx, dy), 0);
+    }
+    return sum;
+  }
+}
+
+const SIDES = [[0, -1], [0, 1], [1, 0], [-1, 0], [1, -1], [-1, -1], [1, 1], [-1, 1]];
+const MAX_NAMES = 150;
+const PIXELS_PER_NAME = 14000;
+
+function paintText(shown, lit) {
+  const lettering = new Lettering(shown);
+  if (shown.includes(selection.dot)) nameDot(lettering, selection.dot);
+  for (const disc of isMap ? discs : discs.slice(0, 30)) {
+    if (isInSight(disc)) (isMap ? nameDisc : nameHull)(lettering, disc);
+  }
+  // A few dozen names at first, and more as zooming makes room for them.
+  const candidates = shown.filter((dot) => dot !== selection.dot && (!lit || lit.has(dot)));
+  const always = (view.width * view.height) / PIXELS_PER_NAME;
+  const roomy = candidates.filter((dot, place) => place < always || dot.r * view.scale > 8);
+  for (const dot of roomy.slice(0, MAX_NAMES)) nameDot(lettering, dot);
+}
+
+function nameDot(lettering, dot) {
+  const [x, y, radius, name] = [screenX(dot.x), screenY(dot.y), dotRadius(dot), nameOf(dot)];
+  const text = name.length > 28 ? `${[...name].slice(0, 27).join("")}…` : name;
+  if (text.length <= 2 && radius >= 8 && !dot.slices) {
+    const isPale = [1, 4].includes(data.map.colours[dot.home]); // orange and sky blue
+    lettering.write(text, { size: 11, colour: isPale ? INK : "white", halo: false }, () => [[x, y]]);
+    return;
+  }
+  const style = { size: radius > 9 ? 13 : 12, bold: dot === selection.dot };
+  lettering.write(text, style, (w, h) =>
+    SIDES.map(([dx, dy]) => {
+      const reach = radius / Math.hypot(dx, dy);
+      return [x + dx * (reach + w), y + dy * (reach + h)];
+    }),
+  );
+}
+
+const titleStyle = (label) => ({ size: 14, bold: true, colour: mixed(colourOf(label), 0, 0.25) });
+
+function nameHull(lettering, { index }) {
+  const hull = data.map.hulls[index];
+  if (!hull) return;
+  const spots = (w, h) =>
+    range(hull.length / 2).map((i) => {
+      const angle = (4 * Math.PI * i) / hull.length;
+      const [dx, dy] = [Math.cos(angle), -Math.sin(angle)];
+      const reach = Math.abs(dx) * w + Math.abs(dy) * h;
+      return [screenX(hull[2 * i]) + dx * reach, screenY(hull[2 * i + 1]) + dy * reach];
+    });
+  const outwards = ([x, y]) => Math.hypot(x - screenX(0), 2 * (y - screenY(0)));
+  lettering.write(titleOf(index), titleStyle(index), (w, h) =>
+    spots(w, h).sort((a, b) => outwards(b) - outwards(a)),
+  );
+}
+
+function nameDisc(lettering, disc) {
+  const [x, y, radius] = [screenX(disc.x), screenY(disc.y), disc.r * view.scale];
+  const title = titleOf(disc.index);
+  if (isOpen(disc.index)) {
+    const [drawn, size] = [dots.filter((dot) => dot.home === disc.index).length, sizeOf(disc.index)];
+    const heading = `${title}: ${drawn < size ? `${drawn} of ` : ""}${counted(size, "node")}`;
+    const aboveOrBelow = (w, h) => [-1, 1].map((side) => [x, y + side * (radius + h + 2)]);
+    lettering.write(heading, titleStyle(disc.index), aboveOrBelow);
+  } else if (radius > 8) {
+    const style = { size: Math.min(Math.max(radius / 2, 9), 15), halo: false };
+    lettering.write(title, style, (w) => (w - 2 <= radius ? [[x, y]] : []));
+  }
+}

@@ -1,0 +1,215 @@
+"""`report`: one page that needs no network, with the verdict, a map and a table."""
+
+import base64
+import hashlib
+import math
+from importlib import resources
+from typing import Any
+
+import numpy as np
+
+from coterie import __version__
+from coterie.graph.convert import GraphLike, as_graph
+from coterie.graph.graph import Graph
+from coterie.io.destination import Destination, check_writable, whole_file
+from coterie.measures.communities import community_columns, ratio
+from coterie.measures.memberships import cover_columns
+from coterie.measures.modularity import cut_weight
+from coterie.measures.nulls import NullModel, null_model
+from coterie.results.coerce import PartitionLike
+from coterie.results.partition import Partition
+from coterie.runtime.arrays import Floats
+from coterie.runtime.errors import InputError
+from coterie.runtime.extras import import_extra
+from coterie.runtime.progress import Progress, reporting
+from coterie.runtime.seeds import check_seed
+from coterie.runtime.threads import Team
+from coterie.runtime.wording import counted, percent, shortened
+from coterie.viz import page_data
+from coterie.viz.grouping import Grouping, as_grouping, one_level
+from coterie.viz.page_data import MAX_ROWS, Rosters, as_script
+from coterie.viz.scenes import DRAWN_NODES, Scene, cores, scene_of
+from coterie.viz.verdict import Checks, is_quick_to_check, run_checks, stabilities, verdict_on
+
+MAX_BYTES = 5_000_000
+
+_TEXT_BYTES = 150_000  # for everything on the page but its data
+_MAX_NOTES, _TEXT_LENGTH = 20, 300
+_SCRIPTS = ("data.js", "drawing.js", "lettering.js", "map.js", "table.js", "panel.js", "main.js")
+
+
+def report(
+    graph: GraphLike,
+    partition: PartitionLike,
+    path: Destination,
+    *,
+    title: str | None = None,
+    validate: bool | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress = False,
+) -> None:
+    """Write one HTML page, of under 5 MB, on the communities of `graph`. It works offline.
+
+    The page has a verdict in plain words, a map to zoom, a table of communities to sort, their
+    members, and a search for a node. It lists whatever it had to leave out.
+
+    Args:
+        partition: A partition in any form, a `Cover`, or a tree, of which one level is shown.
+        validate: Whether to run `significance` and `stability`, which take as long as some 120
+            runs of Leiden. By default they run on up to 50,000 nodes and edges together.
+
+    >>> import coterie as ct, tempfile
+    >>> edges = [(1, 2), (2, 3), (3, 1), (3, 4), (4, 5), (5, 6), (6, 4)]
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     ct.viz.report(edges, ct.leiden(edges), f"{folder}/report.html")
+    """
+    if not isinstance(validate, bool | None):
+        raise InputError(f"validate must be True, False or None, not {validate!r}")
+    check_report(path)
+    graph, checks = as_graph(graph, threads=threads), None
+    with reporting(progress) as tell:
+        if is_quick_to_check(graph) if validate is None else validate:
+            checks = run_checks(graph, partition, seed=seed, threads=threads, progress=tell)
+        tell("Drawing", 0, None)
+        write_report(graph, partition, path, checks, title=title, seed=seed, threads=threads)
+
+
+def check_report(path: Destination) -> None:
+    """Fail now if the page could not be made or saved."""
+    import_extra("jinja2", "plot", "A report")
+    if not isinstance(path, str) and not hasattr(path, "__fspath__"):
+        raise InputError(f"the path must be text or a Path, not {type(path).__name__}")
+    check_writable(path)
+
+
+def write_report(
+    graph: Graph,
+    partition: PartitionLike,
+    path: Destination,
+    checks: Checks | None,
+    *,
+    title: str | None,
+    seed: int,
+    threads: int | None,
+    method: str | None = None,
+) -> None:
+    """`report`, given the outcome of its tests and the name of the method if that is known."""
+    team, layout_seed = Team(threads), check_seed(seed)
+    grouping = as_grouping(graph, partition)
+    null = null_model(graph, "configuration")
+    columns = _columns(grouping, null, checks, team)
+    scene = scene_of(grouping, DRAWN_NODES, layout_seed, team)
+    dots = scene.dots or cores(grouping, scene, layout_seed, team)
+    data = {
+        "nodes": graph.n_nodes,
+        "uncovered": int(np.count_nonzero(grouping.held.counts() == 0)),
+        "weighted": graph.weighted,
+        "table": page_data.table_data(grouping, columns),
+        "map": page_data.map_data(grouping, scene, dots),
+    }
+    budget = MAX_BYTES - _TEXT_BYTES - len(as_script(data).encode())
+    rosters = page_data.rosters(grouping, budget)
+
+    page = _rendered(
+        title=shortened("Communities" if title is None else title, _TEXT_LENGTH),
+        graph=graph,
+        size=f"{counted(graph.n_nodes, 'node')}, {counted(graph.n_edges, 'edge')}",
+        figures=_figures(grouping, columns, team),
+        verdict=verdict_on(grouping, checks),
+        is_map=scene.ties is not None,
+        is_cover=not grouping.is_partition,
+        columns=list(columns),
+        omissions=_omissions(grouping, scene, 0 if dots is None else dots.nodes.size, rosters),
+        notes=[shortened(note, _TEXT_LENGTH) for note in graph.notes[:_MAX_NOTES]],
+        origin=_origin(one_level(partition), method),
+        seed=shortened(seed, _TEXT_LENGTH),
+        data=as_script(data | {"rosters": rosters.texts, "named": rosters.n_nodes}),
+    )
+    with whole_file(path) as stream:
+        stream.write(page.encode())
+
+
+def _columns(
+    grouping: Grouping, null: NullModel, checks: Checks | None, team: Team
+) -> dict[str, Floats]:
+    graph, count = grouping.graph, len(grouping)
+    if grouping.is_partition:
+        described = community_columns(graph, grouping.homes, count, null, team)
+    else:
+        described = cover_columns(graph, grouping.held, count, null, team)
+    columns = {
+        "inside": ratio(described["internal_degree"], described["total_degree"]),
+        "density": described["internal_density"],
+        "modularity": described["modularity"],
+    }
+    scores = stabilities(grouping, checks)
+    return columns if scores is None else columns | {"stability": scores}
+
+
+def _figures(grouping: Grouping, columns: dict[str, Floats], team: Team) -> list[tuple[str, str]]:
+    """The headline numbers, each with what it is."""
+    graph, count = grouping.graph, len(grouping)
+    figures = [(f"{count:,}", "community" if count == 1 else "communities")]
+    if not graph.total_weight:
+        return figures
+    figures.append((f"{math.fsum(columns['modularity']):.3f}", "modularity"))
+    if grouping.is_partition:
+        inside = 1 - cut_weight(graph.links, grouping.homes, team) / graph.total_weight
+        what = "weight" if graph.weighted else "edges"
+        return [*figures, (percent(inside), f"of the {what} inside")]
+    counts = grouping.held.counts()
+    shared, left_out = np.count_nonzero(counts > 1), np.count_nonzero(counts == 0)
+    return [*figures, (f"{shared:,}", "shared"), (f"{left_out:,}", "in none")]
+
+
+def _omissions(grouping: Grouping, scene: Scene, n_drawn: int, rosters: Rosters) -> list[str]:
+    n, omissions = grouping.graph.n_nodes, list(scene.omissions)
+    if n_drawn < n:
+        omissions.append(
+            f"Zooming in shows {n_drawn:,} of the {n:,} nodes: each community's best connected, "
+            "with edges among them."
+        )
+    if len(grouping) > MAX_ROWS:
+        omissions.append(
+            f"The table has the {MAX_ROWS:,} largest of {len(grouping):,} communities."
+        )
+    if rosters.n_nodes < n or rosters.is_cut:
+        omissions.append(
+            f"The lists of members and the search hold {rosters.n_nodes:,} of the {n:,} nodes: "
+            "the best connected of each community in the table. The command's -o and ct.write "
+            "save them all."
+        )
+    return omissions
+
+
+def _origin(partition: PartitionLike, method: str | None) -> str:
+    """How the communities were found, as far as that is known."""
+    words = [f"Method: {method}."] if method else []
+    if isinstance(partition, Partition):
+        null, resolution = partition.null, partition.resolution
+        if (null, resolution) != ("configuration", 1):
+            words.append(
+                f"The search and any tests use the {null} null at resolution {resolution:g}. The "
+                "modularity at the top and in the table is the usual one."
+            )
+    return " ".join(words)
+
+
+def _rendered(**parts: Any) -> str:
+    def source(name: str) -> str:
+        return (resources.files("coterie.viz") / "page" / name).read_text("utf-8")
+
+    jinja2 = import_extra("jinja2", "plot", "A report")
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    script = "\n".join(map(source, _SCRIPTS))
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    return environment.from_string(source("report.html")).render(
+        style=source("style.css"),
+        script=script,
+        digest=digest,
+        version=__version__,
+        **parts,
+    )
