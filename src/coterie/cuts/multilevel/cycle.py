@@ -69,15 +69,15 @@ class Cycle:
             parts = Parts.of(stage, labels, self._limits(bounds[:-1], bounds[1:]))
             return cut_weight(stage.links, labels, self.team) + stiffness * strain(parts)
 
-        seeds = [child_seed(seed, turn) for turn in range(2)]
-        return min((self._solve(stage, growth, seed) for seed in seeds), key=energy)
+        solutions = [self._solve(stage, growth, child_seed(seed, turn)) for turn in range(2)]
+        return min(solutions, key=energy)
 
     def _improve(
         self, stage: Stage, labels: Indices, apart: Indices, growth: float, seed: int
     ) -> Indices:
-        coarse, clusters = self._coarsen(
-            stage, growth, _COARSEST_PART * self.most.size, apart, seed
-        )
+        """`labels` refined here and on coarser stages, which merge only within `apart`."""
+        enough = _COARSEST_PART * self.most.size
+        coarse, clusters = self._coarsen(stage, growth, enough, apart, seed)
         if coarse is not stage:
             above = lifted(labels, clusters, coarse), lifted(apart, clusters, coarse)
             growth, coarse_seed = _next_growth(stage, coarse), child_seed(seed, "coarse")

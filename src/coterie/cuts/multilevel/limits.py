@@ -54,7 +54,10 @@ def limits_of(
 
     if sizes is not None:
         if not whole:
-            raise InputError("sizes are exact, so node_weights must be whole numbers; round them")
+            raise InputError(
+                "sizes are exact, so node_weights must be whole numbers that add up to less than "
+                "10^14; round or rescale them"
+            )
         wanted = check_sizes(
             sizes, k, total, "nodes" if node_weights is None else "units of weight"
         )

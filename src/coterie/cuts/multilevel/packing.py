@@ -179,8 +179,7 @@ def _backtrack(trial: _Trial, depth: int, steps: int) -> int:
     """Go on filling one part after another in every way. Return how many nodes are now placed.
 
     That is −1 once all ways have failed. A part is left only when no free node fits it, and the
-    room wasted so far is no more than there is to spare. After Korf (2002), "A new algorithm for
-    optimal bin packing".
+    room wasted so far is no more than there is to spare. This is known as bin completion.
     """
     falling, most, room, parts = trial.falling, trial.most, trial.room, trial.parts
     n = falling.size

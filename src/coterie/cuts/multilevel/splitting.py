@@ -1,4 +1,4 @@
-"""Cutting blocks of a few hundred nodes in two: grow a side, anneal it, and keep the best try."""
+"""Cutting blocks of about a hundred nodes in two: grow a side, anneal it, and keep the best try."""
 
 from typing import NamedTuple
 
@@ -78,6 +78,7 @@ def _bisect(
     parts: Parts,
     best: Indices,
 ) -> None:
+    """Write into `best` the sides from each block's best try."""
     for block in range(first_block, last_block):
         first, last, most = blocks.starts[block], blocks.starts[block + 1], blocks.most[block]
         n, total, lowest = last - first, 0.0, np.inf
@@ -91,23 +92,16 @@ def _bisect(
             if rule == _MOST_GAIN:
                 root = _far_node(first, last, stage.links, nodes, root)
             load, count = _grow(first, last, stage, nodes, side, share, rule, root)
-            parts.excess[side], parts.excess[1 - side] = (
-                load - most[side],
-                total - load - most[1 - side],
-            )
+            parts.excess[side] = load - most[side]
+            parts.excess[1 - side] = total - load - most[1 - side]
             parts.counts[side], parts.counts[1 - side] = count, n - count
 
             border = survey(first, last, stage.links, nodes)
             soft, hard = stiffness_range(n, total, most.size, blocks.link, border)
             budget = _SWEEPS * (min(border, VISIT * n) + VISIT)
-            schedule = Schedule(
-                budget,
-                _COLD if attempt == 0 else _HOT,
-                _COLD,
-                hard if attempt == 0 else soft,
-                hard,
-                seed,
-            )
+            schedule = Schedule(budget, _HOT, _COLD, soft, hard, seed)
+            if attempt == 0:  # heat would break up a side that is already right, as on a chain
+                schedule = Schedule(budget, _COLD, _COLD, hard, hard, seed)
             anneal(first, last, stage, nodes, parts, schedule, START, budget)
 
             over = max(parts.excess[0], parts.excess[1], 0.0)
@@ -146,7 +140,10 @@ def _far_node(first: int, last: int, links: Adjacency, nodes: Nodes, root: int) 
 def _grow(
     first: int, last: int, stage: Stage, nodes: Nodes, side: int, share: float, rule: int, root: int
 ) -> tuple[float, int]:
-    """Grow `side` from `root` until it weighs about `share`. Return its weight and size."""
+    """Grow `side` from `root` until it weighs about `share`. Return its weight and size.
+
+    It borrows the arrays of `nodes`, which the survey that follows fills anew.
+    """
     links, labels, seen = stage.links, nodes.labels, nodes.watched
     pull, rate, frontier = nodes.slack, nodes.heat, nodes.watchlist[2 * first : 2 * last]
     for node in range(first, last):
