@@ -11,6 +11,7 @@ from coterie.cli.levels import levels_of, result_facts, result_lines
 from coterie.cli.methods import Tuning
 from coterie.cli.options import Source
 from coterie.cli.output import Output
+from coterie.cli.report import ReportFile
 from coterie.cli.summary import asides, graph_facts, graph_lines
 from coterie.cli.terminal import duration, harmless
 from coterie.cli.trees import TreeFile
@@ -18,7 +19,12 @@ from coterie.cli.validation import Validation, validation_lines
 
 
 def detect(
-    output: Output, tree: TreeFile, tuning: Tuning, source: Source, validation: Validation
+    output: Output,
+    tree: TreeFile,
+    page: ReportFile,
+    tuning: Tuning,
+    source: Source,
+    validation: Validation,
 ) -> None:
     """Find the communities in a graph."""
     output.check(source.file, *tuning.files)
@@ -27,6 +33,7 @@ def detect(
     if tuning.gives == "cover":
         validation.refuse_cover()
     tree.check(output, source.file, *tuning.files)
+    page.check(output, source.file, *tuning.files)
     find = tuning.prepared(source.threads)
 
     started = time.perf_counter()
@@ -37,6 +44,7 @@ def detect(
     seconds = {"read": read - started, "detect": time.perf_counter() - read}
     remarks = output.save(found, tuning.settings) + tree.save(result, output)
     checks = validation.facts(graph, levels_of(found)[0], tuning.seed, source.threads)
+    remarks += page.save(graph, found, checks, tuning, source)
 
     def summary() -> Iterator[Any]:
         yield from graph_lines(source.name, graph)

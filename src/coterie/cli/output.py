@@ -51,6 +51,11 @@ class Output:
         self.check_format(self.output)
         check_writable(self.output)
 
+    def refuse_clash(self, flag: str, path: str, *inputs: str | os.PathLike[str]) -> None:
+        """Keep another option's file from replacing an input, or the file of -o."""
+        if _resolved(path) in map(_resolved, [*inputs, self.output or STANDARD_STREAM]):
+            raise ct.InputError(f"{path!r} is also an input or -o; give {flag} another name")
+
     def check_format(self, path: str) -> None:
         from coterie.io.destination import output_format
 
@@ -85,6 +90,10 @@ class Output:
             tell("note", note)
         if self.as_json:
             print(json.dumps(_without_nan({**facts, "notes": notes}), allow_nan=False))
+
+
+def _resolved(path: str | os.PathLike[str]) -> str:
+    return os.path.realpath(os.path.expanduser(path))  # noqa: PTH111 (Path's may raise)
 
 
 def _same_file(output: str, path: str | os.PathLike[str]) -> bool:

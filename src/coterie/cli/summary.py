@@ -11,6 +11,7 @@ from rich.text import Text
 
 import coterie as ct
 from coterie.cli.terminal import counted, harmless
+from coterie.runtime.wording import percent
 
 _SHOWN_COMMUNITIES = 10
 _SHOWN_MEMBERS = 5
@@ -80,7 +81,7 @@ def partition_lines(method: str, graph: Any, found: Any) -> Iterator[Any]:
         yield from asides(overlap_remarks(found))
         yield from ["", _Communities(graph, found)] if len(found) else []
         return
-    inside = _percent(1 - found.cut_size / graph.total_weight)
+    inside = percent(1 - found.cut_size / graph.total_weight)
     remarks = [
         f"{inside} of the {'weight is' if graph.weighted else 'edges are'} inside communities"
     ]
@@ -129,7 +130,7 @@ class _Communities:
             (
                 harmless(self.found.ids[label]),
                 f"{sizes[label]:,}",
-                _percent(sizes[label] / self.graph.n_nodes),
+                percent(sizes[label] / self.graph.n_nodes),
                 _bar(sizes[label] / sizes.max()),
             )
             for label in shown
@@ -180,10 +181,3 @@ def _listed(names: list[str], room: int) -> str:
 def _bar(share: float) -> str:
     halves = max(round(2 * _BAR_CELLS * share), 1)
     return "━" * (halves // 2) + "╸" * (halves % 2)
-
-
-def _percent(share: float) -> str:
-    """Never rounds some to none, or most to all."""
-    if 1e-12 < share < 0.01:
-        return "<1%"
-    return ">99%" if 0.99 < share < 1 - 1e-12 else f"{abs(share):.0%}"

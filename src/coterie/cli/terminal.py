@@ -7,19 +7,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from coterie.runtime.progress import reporting
+from coterie.runtime.wording import counted as counted
+from coterie.runtime.wording import harmless as harmless
 
 _PATIENT_SECONDS = 0.6
-_JOINERS = "\u200c\u200d"  # invisible, but part of the spelling of some scripts and emoji
 _STYLES = {"error": "bold red", "note": "yellow"}
-
-
-def harmless(value: object) -> str:
-    """`value` as printed, with the characters that would steer a terminal spelled out."""
-    return "".join(c if c.isprintable() or c in _JOINERS else ascii(c)[1:-1] for c in str(value))
-
-
-def counted(count: int, noun: str, plural: str | None = None) -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def duration(seconds: float) -> str:

@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -34,8 +33,7 @@ class TreeFile:
             raise typer.BadParameter(
                 f"end it in .nwk for Newick, or in one of {', '.join(_TABLES)}", param_hint="--tree"
             )
-        if _resolved(self.tree) in map(_resolved, [*inputs, output.output or STANDARD_STREAM]):
-            raise ct.InputError(f"{self.tree!r} is also an input or -o; give --tree another name")
+        output.refuse_clash("--tree", self.tree, *inputs)
         check_writable(self.tree)
 
     def save(self, tree: Any, output: Output) -> list[str]:
@@ -67,7 +65,3 @@ class TreeFile:
             return self.tree != STANDARD_STREAM and f".{output_format(str(self.tree))}" in _TABLES
         except ct.InputError:
             return False
-
-
-def _resolved(path: str | os.PathLike[str]) -> Path:
-    return Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111 (Path's may raise)

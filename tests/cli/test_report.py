@@ -1,0 +1,39 @@
+import sys
+from pathlib import Path
+
+import pytest
+
+from coterie.viz import verdict
+
+
+def page():
+    return Path("r.html").read_text("utf-8")
+
+
+def test_a_small_graph_is_tested_unasked(coterie):
+    assert "the report is in r.html" in coterie("detect novel.csv --report r.html")
+    assert "<h1>Communities in novel.csv</h1>" in page()
+    assert "in 99 random graphs" in page()
+
+
+def test_a_large_graph_is_tested_only_if_asked(coterie, monkeypatch):
+    monkeypatch.setattr(verdict, "TESTED_SIZE", 100)
+    coterie("detect novel.csv --report r.html")
+    assert "have not been tested" in page()
+    facts = coterie("detect novel.csv --report r.html --validate --rewirings 19 --json")
+    assert facts["significance"]["verdict"].partition(": ")[2] in page()
+    assert f"{facts['stability']['stable_communities']} of 6 communities" in page()
+
+
+@pytest.mark.parametrize("method", ["paris", "overlapping", "leiden --nested --max-size 10"])
+def test_each_kind_of_result(coterie, method):
+    assert coterie(f"detect novel.csv -m {method} --report r.html -o -").startswith("node,")
+    assert "Valjean" in page()
+
+
+def test_faults_show_before_the_graph_is_read(coterie, monkeypatch):
+    assert ".html" in coterie("detect absent.csv --report g.csv", code=2)
+    assert "no folder" in coterie("detect absent.csv --report nowhere/r.html", code=1)
+    assert "also an input" in coterie("detect r.html --report ./r.html", code=1)
+    monkeypatch.setitem(sys.modules, "jinja2", None)
+    assert "coterie[plot]" in coterie("detect absent.csv --report r.html", code=1)
