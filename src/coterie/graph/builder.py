@@ -81,22 +81,37 @@ def build_graph(
     rule = "max" if binary else repeats
     buckets, both_ways = _sort_into_rows(edges, loops, directed, rule, team)
 
-    repeated_from, repeated_to = _ends(np.concatenate([rows.repeated for rows in buckets]))
+    repeated_from, repeated_to = ends_of(np.concatenate([rows.repeated for rows in buckets]))
     if repeated_from.size and repeats == "error":
-        raise InputError(
-            f"{pair(repeated_from[0], repeated_to[0])} is repeated; remove the copy, or merge "
-            "copies with repeats='sum', 'max' or 'mean'"
-        )
+        raise repeat_error(nodes[repeated_from[0]], nodes[repeated_to[0]])
     if both_ways:
         notes = [*notes, BOTH_WAYS]
     if count := np.count_nonzero(directed | (repeated_from <= repeated_to)):
-        merged = "counted once" if binary else f"merged by the {rule} of the weights"
-        notes = [*notes, f"{count:,} repeated {'edge' if count == 1 else 'edges'} {merged}"]
+        notes = [*notes, repeat_note(int(count), binary, rule)]
     return Graph(nodes, _join(buckets, team), loops, directed, sides, node_data or {}, (*notes,))
+
+
+def repeat_error(source: Any, target: Any) -> InputError:
+    return InputError(
+        f"the edge from {shown(source)} to {shown(target)} is repeated; remove the copy, or merge "
+        "copies with repeats='sum', 'max' or 'mean'"
+    )
+
+
+def repeat_note(count: int, binary: bool, rule: str) -> str:
+    merged = "counted once" if binary else f"merged by the {rule} of the weights"
+    return f"{count:,} repeated {'edge' if count == 1 else 'edges'} {merged}"
 
 
 def is_symmetric(sources: Indices, targets: Indices, weights: Floats | None, team: Team) -> bool:
     """Whether every edge is also listed in reverse, as often and with the same weights."""
+    return cancels(skews_of(sources, targets, weights, team))
+
+
+def skews_of(
+    sources: Indices, targets: Indices, weights: Floats | None, team: Team
+) -> list[np.uint64]:
+    """Sums of the edges' `skew`, which `cancels` can take together with those of other edges."""
     weights = np.empty(0) if weights is None else weights
     edges = _Edges(frozen(sources), frozen(targets), frozen(weights))
 
@@ -104,7 +119,7 @@ def is_symmetric(sources: Indices, targets: Indices, weights: Floats | None, tea
         one_bucket = np.zeros(1, np.int64)
         return _count_entries(first, last, edges, 32, one_bucket, one_bucket)
 
-    return cancels(team.split(total_skew, sources.size, sources.size))
+    return team.split(total_skew, sources.size, sources.size)
 
 
 def _sort_into_rows(
@@ -136,8 +151,8 @@ def _sort_into_rows(
 
     def sort_bucket(_: int, bucket: int) -> _Rows:
         entries = slice(starts[bucket * len(slices)], starts[(bucket + 1) * len(slices)])
-        merged = _merge_repeats(keys[entries], weights[entries], rule)
-        rows = _as_rows(*merged, bucket << shift, min((bucket + 1) << shift, n_nodes), loops)
+        merged = merge_repeats(keys[entries], weights[entries], rule)
+        rows = as_rows(*merged, bucket << shift, min((bucket + 1) << shift, n_nodes), loops)
         # Park the rows where their entries lay, so that no third copy of the graph builds up.
         first_half, second_half = keys[entries].view(np.uint32).reshape(2, -1)
         room = weights[entries] if weights.size else second_half
@@ -190,11 +205,11 @@ def _key(source: int, target: int) -> np.uint64:
     return (np.uint64(source) << np.uint64(32)) | np.uint64(target)
 
 
-def _ends(keys: NDArray[np.uint64]) -> tuple[Indices, Indices]:
+def ends_of(keys: NDArray[np.uint64]) -> tuple[Indices, Indices]:
     return (keys >> 32).astype(np.uint32), keys.astype(np.uint32)
 
 
-def _merge_repeats(
+def merge_repeats(
     keys: NDArray[np.uint64], weights: Floats, rule: str
 ) -> tuple[NDArray[np.uint64], NDArray[Any] | None, NDArray[np.uint64]]:
     """The distinct keys in order, their weights (`None` for all 1), and the keys of the copies."""
@@ -222,7 +237,7 @@ def _merge_repeats(
     return keys[firsts], merged / counts if rule == "mean" else merged, copies
 
 
-def _as_rows(
+def as_rows(
     keys: NDArray[np.uint64],
     weights: NDArray[Any] | None,
     copies: NDArray[np.uint64],
@@ -231,7 +246,7 @@ def _as_rows(
     loops: Floats,
 ) -> _Rows:
     """Rows `first` to `last` from their keys, less weights of 0 and loops, which go in `loops`."""
-    owners, neighbours = _ends(keys)
+    owners, neighbours = ends_of(keys)
     dropped = owners == neighbours
     loops[owners[dropped]] = 1 if weights is None else weights[dropped]
     if weights is not None:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coterie.graph.arrow import release_memory
+from coterie.graph.columns import Layout, Roles
 from coterie.graph.entries import Entries
 from coterie.graph.graph import Graph
 from coterie.graph.ids import CHUNK_ROWS, Chunk, number_ids
@@ -17,6 +18,8 @@ from coterie.graph.validate import as_weights, check_weights, first_missing
 from coterie.runtime.arrays import Flags, Floats
 from coterie.runtime.errors import InputError
 
+TWO_ARCS = "some edges are directed, so each undirected one became two arcs"
+
 
 class EdgeColumns(NamedTuple):
     """An edge table, whatever held it. No id is missing, and the weights are valid."""
@@ -25,6 +28,19 @@ class EdgeColumns(NamedTuple):
     targets: list[Chunk]
     weights: Floats | None = None
     is_arc: Flags | None = None  # where each row declares whether it is directed
+
+
+class ParsedTable(NamedTuple):
+    """An edge table before its nodes are numbered, and how it was understood."""
+
+    columns: EdgeColumns
+    options: Options  # with whatever the table declares
+    notes: list[str]
+    layout: Layout
+    roles: Roles
+
+    def build(self) -> Graph:
+        return from_columns(self.columns, self.options, self.notes)
 
 
 def from_columns(columns: EdgeColumns, options: Options, notes: Sequence[str] = ()) -> Graph:
@@ -51,7 +67,7 @@ def from_columns(columns: EdgeColumns, options: Options, notes: Sequence[str] = 
     if options.directed is None and columns.is_arc is not None and columns.is_arc.any():
         options = options._replace(directed=True)
         if (undirected := ~columns.is_arc & (sources != targets)).any():
-            notes = [*notes, "some edges are directed, so each undirected one became two arcs"]
+            notes = [*notes, TWO_ARCS]
             entries = entries.mirrored(undirected)
     return entries.build(nodes, options, sides=sides, notes=notes)
 

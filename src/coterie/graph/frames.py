@@ -85,9 +85,8 @@ def from_labelled_matrix(
 
 def from_pandas(frame: Any, options: Options) -> Graph:
     """A frame is a matrix if it has the same labels across and down, and else an edge table."""
-    names = frame.columns.tolist()
-    numeric = [dtype.kind in "iuf" for dtype in frame.dtypes]
-    has_header = names != list(range(len(names)))
+    layout = pandas_layout(frame)
+    names = layout.names
     all_numbers = all(dtype.kind in "biuf" for dtype in frame.dtypes)
     if all_numbers and frame.size and not options.names_ends:
         has_same_labels = len(frame) == len(names) and (
@@ -104,16 +103,21 @@ def from_pandas(frame: Any, options: Options) -> Graph:
             cells = frame.to_numpy(np.float64, na_value=np.nan)
             graph = from_labelled_matrix(cells, rows, columns, options)
             return noted(graph, ["the frame was read as a matrix"])
-        if not has_header and len(names) > 3:
+        if not layout.has_header and len(names) > 3:
             raise InputError(
                 "this frame has no column names; pass source=0, target=1 if its rows are edges, "
                 "or frame.to_numpy() if it is a matrix"
             )
-    layout = Layout(names, numeric, has_header)
-    return from_table(layout, lambda i: _pandas_column(frame.iloc[:, i]), options)
+    return from_table(layout, lambda i: pandas_column(frame.iloc[:, i]), options)
 
 
-def _pandas_column(series: Any) -> Column:
+def pandas_layout(frame: Any) -> Layout:
+    names = frame.columns.tolist()
+    numeric = [dtype.kind in "iuf" for dtype in frame.dtypes]
+    return Layout(names, numeric, has_header=names != list(range(len(names))))
+
+
+def pandas_column(series: Any) -> Column:
     import pyarrow as pa
 
     if isinstance(series.dtype, np.dtype) and series.dtype.kind in "biuf":

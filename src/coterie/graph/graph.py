@@ -87,8 +87,7 @@ class Graph(Record):
             looped = np.flatnonzero(self.loops > 0)
             degrees[looped] += 2 * self.loops[looped]
             total = degrees.sum() / 2
-        if total and not _TOTAL_WEIGHT_RANGE[0] <= total <= _TOTAL_WEIGHT_RANGE[1]:
-            raise InputError(f"the weights add up to {total:g}; rescale them to be nearer 1")
+        check_total_weight(total)
         return frozen(degrees)
 
     @cached_property
@@ -138,6 +137,11 @@ class Graph(Record):
             None if self.sides is None else self.sides[kept],
             {name: values[kept] for name, values in self.node_data.items()},
         )
+
+
+def check_total_weight(total: float) -> None:
+    if total and not _TOTAL_WEIGHT_RANGE[0] <= total <= _TOTAL_WEIGHT_RANGE[1]:
+        raise InputError(f"the weights add up to {total:g}; rescale them to be nearer 1")
 
 
 def undirected_for(method: str, graph: Graph) -> Graph:

@@ -1,7 +1,6 @@
 """Graphs from typed tables: Arrow's, and through it Polars' and Parquet's; pandas'; NumPy's."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ from numpy.typing import NDArray
 
 from coterie.graph.arrow import ArrowArray, first_blank, flags_of, numbers_of
 from coterie.graph.columns import Layout, assign_roles, check_not_timestamps, describe_roles
-from coterie.graph.edges import EdgeColumns, from_columns
+from coterie.graph.edges import EdgeColumns, ParsedTable
 from coterie.graph.graph import Graph
 from coterie.graph.ids import Chunk, as_list, in_chunks
 from coterie.graph.options import Options
@@ -41,19 +40,37 @@ def from_table(
     layout: Layout, column: Callable[[int], Column], options: Options, notes: Sequence[str] = ()
 ) -> Graph:
     """The graph of an edge table. Only the columns that have a role are fetched."""
+    return parse_table(layout, column, options, notes).build()
+
+
+def parse_table(
+    layout: Layout,
+    column: Callable[[int], Column],
+    options: Options,
+    notes: Sequence[str] = (),
+    rows_before: int = 0,
+) -> ParsedTable:
+    """The edges of a table, or of the part of one that comes after `rows_before` rows."""
+
+    def place_in(index: int) -> Callable[[int], str]:
+        label = layout.label(index)
+        return lambda row: f"row {rows_before + row + 1:,} (counting from 1) of {label}"
+
     roles = assign_roles(layout, options)
-    sources, targets = (_ids(column(i), layout.label(i), options.team) for i in roles[:2])
+    sources, targets = (_ids(column(i), place_in(i), options.team) for i in roles[:2])
     notes = [*notes, *describe_roles(layout, roles, options)]
     if not options.bipartite and _spells_a_number_as_text(sources + targets):
         notes.append("ids such as 7 and '7' are one node, so every id was read as text")
         sources, targets = (list(map(_printed, ids)) for ids in (sources, targets))
     weights = None
     if roles.weight is not None:
-        weights = _weights(column(roles.weight), layout.label(roles.weight))
+        weights = _weights(column(roles.weight), place_in(roles.weight))
         if not layout.has_header and not options.names_weight:
             check_not_timestamps(weights, layout)
     is_arc = None if roles.direction is None else arc_flags(_cells(column(roles.direction)))
-    return from_columns(EdgeColumns(sources, targets, weights, is_arc), options, notes)
+    return ParsedTable(
+        EdgeColumns(sources, targets, weights, is_arc), options, notes, layout, roles
+    )
 
 
 def arc_flags(cells: list[Any]) -> Flags | None:
@@ -67,10 +84,6 @@ def arc_flags(cells: list[Any]) -> Flags | None:
     return np.fromiter(map(is_arc.__getitem__, cells), bool, len(cells))
 
 
-def _row(label: str, row: int) -> str:
-    return f"row {row + 1:,} (counting from 1) of {label}"
-
-
 def _cells(column: Column) -> list[Any]:
     return column.tolist() if isinstance(column, np.ndarray) else column.to_pylist()
 
@@ -81,14 +94,14 @@ def _is_number(kind: Any) -> bool:
     return types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind)
 
 
-def _ids(column: Column, label: str, team: Team) -> list[Chunk]:
+def _ids(column: Column, place: Callable[[int], str], team: Team) -> list[Chunk]:
     arrays = [column] if isinstance(column, np.ndarray) else column.chunks
     pieces = [piece for array in arrays for piece in in_chunks(array)]
     chunks, first_row = [], 0
     for chunk, missing in team.map(lambda _, piece: _typed_ids(piece), pieces):
         if missing is not None:
             raise InputError(
-                f"{_row(label, first_row + missing)} has no node; fill it in, or drop the row"
+                f"{place(first_row + missing)} has no node; fill it in, or drop the row"
             )
         chunks.append(chunk)
         first_row += len(chunk)
@@ -152,8 +165,7 @@ def _printed(ids: Chunk) -> Chunk:
     return list(map(str, ids)) if isinstance(ids, list) else as_texts(ids)
 
 
-def _weights(column: Column, label: str) -> Floats:
-    place = partial(_row, label)
+def _weights(column: Column, place: Callable[[int], str]) -> Floats:
     if not isinstance(column, np.ndarray):
         if _is_number(column.type) and not column.null_count:
             chunks = column.cast("float64", safe=False).chunks

@@ -85,13 +85,12 @@ def read(
         raise InputError(
             f"read takes a path, not a {type(path).__name__}; for data in memory, call as_graph"
         )
-    if header is not None and not isinstance(header, bool):  # pandas' header=0 means True
-        raise InputError(f"header must be True, False or None, not {header!r}")
+    check_header_option(header)
     options = Options(source, target, weight, directed, bipartite, repeats, Team(threads)).checked()
     expanded = Path(os.path.expanduser(path))  # noqa: PTH111
     file = Source(expanded, header, sep, encoding or "utf-8", sheet)
     try:
-        module = FORMATS[_format_name(format, file)].module
+        module = FORMATS[format_name(format, file)].module
         if sheet is not None and module != "excel":
             raise InputError("is not read as a workbook, so it has no sheets; leave sheet out")
         readers = importlib.import_module(f"coterie.io.formats.{module}")
@@ -100,7 +99,12 @@ def read(
         raise InputError(f"{file.name}: {error}") from error.__cause__
 
 
-def _format_name(wanted: str | None, file: Source) -> str:
+def check_header_option(header: bool | None) -> None:
+    if header is not None and not isinstance(header, bool):  # pandas' header=0 means True
+        raise InputError(f"header must be True, False or None, not {header!r}")
+
+
+def format_name(wanted: str | None, file: Source) -> str:
     if wanted is not None:
         return _BY_SUFFIX.get(f".{wanted}") or check_choice("format", wanted, FORMATS)
     if file.suffix in _UNREAD_SUFFIXES:

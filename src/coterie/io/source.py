@@ -50,6 +50,7 @@ class Source(NamedTuple):
     sep: str | None = None
     encoding: str = "utf-8"
     sheet: str | int | None = None
+    opener: Callable[[], Any] | None = None  # opens a file that is elsewhere, such as at a URL
 
     @property
     def name(self) -> str:
@@ -59,7 +60,7 @@ class Source(NamedTuple):
     def is_plain_file(self) -> bool:
         """Whether the bytes can be read in any order."""
         is_stream = self.path == Path("-") or self.path.suffix.lower() in _DECOMPRESSORS
-        return not is_stream and self.path.is_file()
+        return not is_stream and self.opener is None and self.path.is_file()
 
     @property
     def suffix(self) -> str:
@@ -71,8 +72,7 @@ class Source(NamedTuple):
     def open(self) -> Iterator[IO[bytes]]:
         """The decompressed bytes. A failure to read them, then or later, is an `InputError`."""
         try:
-            is_piped = self.path == Path("-")
-            with io.BufferedReader(_StandardInput()) if is_piped else self.path.open("rb") as raw:
+            with self._raw() as raw:
                 decompress = _DECOMPRESSORS.get(self.path.suffix.lower()) or _by_signature(raw)
                 with decompress(raw) as stream:
                     yield stream
@@ -81,6 +81,12 @@ class Source(NamedTuple):
             raise InputError(
                 f"cannot be read ({reason}); check its name and suffix, and that it is whole"
             ) from error
+
+    def _raw(self) -> IO[bytes]:
+        if self.opener is not None:
+            return io.BufferedReader(self.opener())
+        is_piped = self.path == Path("-")
+        return io.BufferedReader(_StandardInput()) if is_piped else self.path.open("rb")
 
     @contextlib.contextmanager
     def seekable(self) -> Iterator[IO[bytes]]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from coterie.graph.arrow import ArrowArray, first_blank, numbers_of
 from coterie.graph.columns import Layout, Roles, assign_roles, check_not_timestamps, describe_roles
-from coterie.graph.edges import EdgeColumns, from_columns
+from coterie.graph.edges import EdgeColumns, ParsedTable
 from coterie.graph.graph import Graph
 from coterie.graph.ids import Chunk
 from coterie.graph.options import Options
@@ -61,14 +61,26 @@ def read_delimited(source: Source, options: Options) -> Graph:
 
 def read_blocks(blocks: Iterator[bytes], source: Source, options: Options) -> Graph:
     """`read_delimited`, for text that is already in blocks of whole rows."""
+    head = head_of(blocks)
+    if grid := find_grid(head.decode(), source, options):
+        return read_grid(grid, head, blocks, options)
+    return parse_edge_list(head, blocks, source, options).build()
+
+
+def head_of(blocks: Iterator[bytes]) -> bytes:
+    """Take the first blocks, from which the dialect is decided."""
     head = checked_head(blocks, _ROW.search)
+    _refuse_other_formats(head.decode())
+    return head
+
+
+def parse_edge_list(
+    head: bytes, blocks: Iterator[bytes], source: Source, options: Options
+) -> ParsedTable:
+    """The edges in `head` and in the `blocks` that follow it."""
     named = [options.source, options.target, options.weight if options.names_weight else None]
     wanted = [name for name in named if name is not None]
-    text = head.decode()
-    _refuse_other_formats(text)
-    if grid := find_grid(text, source, options):
-        return read_grid(grid, head, blocks, options)
-    dialect = sniff(text, source.sep, source.header, wanted)
+    dialect = sniff(head.decode(), source.sep, source.header, wanted)
     if konect := _KONECT.match(dialect.preamble):
         options = options.declaring(directed=konect[1] == "asym", bipartite=konect[1] == "bip")
     layout, parser = _plan(dialect, source, options)
@@ -88,7 +100,7 @@ def read_blocks(blocks: Iterator[bytes], source: Source, options: Options) -> Gr
         notes += _doubt_first_row(dialect, columns, source)
     if dialect.header is None and not options.names_weight and not konect:
         check_not_timestamps(columns.weights, layout)
-    return from_columns(columns, options, notes)
+    return ParsedTable(columns, options, notes, layout, parser.roles)
 
 
 def _refuse_other_formats(head: str) -> None:
