@@ -1,0 +1,95 @@
+"""`distributed.leiden`: check the options, load, search, and wrap the result."""
+
+import contextlib
+import math
+from collections.abc import Hashable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from coterie.distributed.cluster import Cluster
+from coterie.distributed.loading import load
+from coterie.distributed.names import as_nodes
+from coterie.distributed.pieces import Reader
+from coterie.distributed.result import ClusterPartition
+from coterie.distributed.search import ShardedSearch
+from coterie.distributed.steps import conclude
+from coterie.graph.options import Options
+from coterie.io.read import check_header_option
+from coterie.io.source import Source
+from coterie.runtime.errors import check_count, check_number
+from coterie.runtime.progress import Progress, reporting
+from coterie.runtime.seeds import check_seed, child_seed
+from coterie.runtime.threads import Team
+
+
+def leiden(
+    edges: Any,
+    *,
+    client: Any = None,
+    resolution: float = 1.0,
+    seed: int = 0,
+    shards: int | None = None,
+    handover: int = 5_000_000,
+    progress: Progress = False,
+    source: Hashable = None,
+    target: Hashable = None,
+    weight: Hashable = "auto",
+    directed: bool | None = None,
+    repeats: str = "sum",
+    format: str | None = None,
+    header: bool | None = None,
+    sep: str | None = None,
+    encoding: str | None = "utf-8",
+    storage_options: dict[str, Any] | None = None,
+) -> ClusterPartition:
+    """Find connected communities of high modularity in a graph too large for one machine.
+
+    It maximises the Q of `ct.leiden` under the configuration null. The edges stay in shards on the
+    workers, whose nodes move in synchronous sub-rounds. The communities are refined and contracted
+    until the graph is small, and one worker finishes it. The options not listed here are `read`'s.
+
+    Args:
+        edges: A folder of Parquet or delimited files, a pattern such as "edges/*.csv" or one file,
+            as a path or an fsspec URL that the workers can open too; or a Dask DataFrame.
+        client: A `dask.distributed.Client`. By default, the current one.
+        resolution: γ. Higher values give smaller communities.
+        seed: Each seed gives one answer, on any number of workers.
+        shards: How many shards hold the edges, rounded up to a multiple of 8. By default, one for
+            each million edges or so, up to 2,048.
+        handover: A contracted graph of at most this many edges is finished in one worker's memory.
+        progress: `True` for a bar, or a function of (stage, done, total).
+        storage_options: For the URL's file system, such as its credentials.
+
+    >>> import coterie as ct
+    >>> from dask.distributed import Client  # doctest: +SKIP
+    >>> found = ct.distributed.leiden("edges", client=Client(address))  # doctest: +SKIP
+    >>> found.write("communities")  # doctest: +SKIP
+
+    Hamann, Strasser, Wagner and Zeitz (2018), "Distributed graph clustering using modularity and
+    map equation".
+    """
+    resolution, root_seed = check_number("resolution", resolution), check_seed(seed)
+    shards = None if shards is None else check_count("shards", shards)
+    handover = check_count("handover", handover, least=0)
+    check_header_option(header)
+    options = Options(source, target, weight, directed, None, repeats, Team(1)).checked()
+    template = Source(Path(), header, sep, encoding or "utf-8")
+    reader = Reader(options[:-1], template, format, storage_options)
+
+    with reporting(progress) as report, contextlib.closing(Cluster(client, report)) as cluster:
+        graph, names, places, total, scale, facts = load(
+            cluster, edges, reader, resolution, shards, child_seed(root_seed, "places")
+        )
+        forest = ShardedSearch(cluster, total, handover, root_seed).run(graph, resolution)
+        outcome = cluster.submit(conclude, forest, graph.level, places, scale)
+        names, (labels, cut, expected) = cluster.gather("Connecting communities", [names, outcome])
+
+    def quality(resolution: float) -> float:
+        return (total - cut - resolution * expected) / total if total else math.nan
+
+    ids = np.arange(labels.size and int(labels.max()) + 1)
+    scores = quality(1.0), cut, quality(resolution)
+    nodes, labels = as_nodes(names), labels.astype(np.int64)
+    return ClusterPartition(nodes, labels, ids, *scores, resolution, seed=int(seed), **facts)

@@ -1,0 +1,139 @@
+"""From pieces to the first level: what must be decided once, over all of them."""
+
+from collections.abc import Sequence
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from coterie.distributed import names as naming
+from coterie.distributed.cluster import Cluster, Future
+from coterie.distributed.pieces import Piece, Reader, Summary
+from coterie.distributed.shards import NO_LINKS, Plan, Sharded, deal_out, shuffled
+from coterie.graph.builder import BOTH_WAYS, repeat_error, repeat_note, skews_of
+from coterie.graph.edges import TWO_ARCS
+from coterie.graph.entries import Entries
+from coterie.graph.graph import check_total_weight
+from coterie.graph.validate import cancels, check_node_count
+from coterie.optimize.level import Level
+from coterie.runtime.arrays import Floats, Indices
+from coterie.runtime.errors import InputError
+from coterie.runtime.threads import Team
+
+_MERGED_AT_ONCE = 4
+_MAX_NOTES = 10
+
+
+class Loaded(NamedTuple):
+    graph: Sharded
+    names: Future
+    places: Future  # each name's node in `graph`
+    total_weight: float
+    scale: float  # of the configuration null at resolution 1
+    facts: dict[str, Any]  # for `ClusterPartition`
+
+
+def load(
+    cluster: Cluster, edges: Any, reader: Reader, resolution: float, n_shards: int | None, seed: int
+) -> Loaded:
+    """Read the edges, number their nodes, and build the shards."""
+    options, pieces = reader.options, reader.pieces(cluster, edges)
+    summaries: list[Summary] = cluster.gather("Reading", cluster.map(attrgetter("summary"), pieces))
+    filled = [summary for summary in summaries if summary.n_rows] or summaries[:1]
+    _check_alike(filled)
+    directed = any(summary.has_arcs for summary in filled)
+    notes = list(dict.fromkeys(note for summary in filled for note in summary.notes))[:_MAX_NOTES]
+    as_text = any(summary.is_text for summary in filled)
+    if as_text and not all(summary.is_text for summary in filled):
+        notes.append("not every id is an integer, so every id was read as text")
+
+    names = _all_names(cluster, pieces, as_text)
+    n_nodes = cluster.fetch("Numbering the nodes", len, names)
+    check_node_count(n_nodes)
+    places = cluster.submit(shuffled, n_nodes, seed)
+    parts = cluster.map(_numbered, pieces, names, places, directed)
+    del pieces
+    surveys = cluster.gather("Numbering the edges", cluster.map(_survey, parts))
+    sizes, skews, has_links = zip(*surveys, strict=True)
+    both_ways = not directed and any(has_links) and cancels(skews)
+    notes += [BOTH_WAYS] * both_ways
+    notes += [TWO_ARCS] * (sum(sizes) > sum(summary.n_rows for summary in filled))
+
+    rule = "max" if options.binary else options.repeats
+    plan = Plan(n_nodes, n_shards, mirror=not both_ways, directed=directed, rule=rule)
+    shards, counts = deal_out(cluster, parts, sizes, plan)
+    if n_repeats := sum(count.n_repeats for count in counts):
+        if options.repeats == "error":
+            pair = next(count.repeated for count in counts if count.n_repeats)
+            raise repeat_error(*cluster.fetch("Naming a repeat", _named, pair, names, places))
+        notes.append(repeat_note(n_repeats, options.binary, rule))
+    total_weight = sum(count.volume for count in counts) / 2
+    check_total_weight(total_weight)
+
+    scale = 1 / (total_weight or 1.0) / (1 if directed else 4)
+    level = cluster.submit(
+        _first_level, cluster.map(attrgetter("masses"), shards), resolution * scale
+    )
+    facts = {
+        "n_edges": sum(count.n_edges for count in counts),
+        "directed": directed,
+        "weighted": any(count.weighted for count in counts),
+        "notes": tuple(notes),
+    }
+    return Loaded(
+        Sharded.of(level, shards, counts, plan), names, places, total_weight, scale, facts
+    )
+
+
+def _check_alike(summaries: Sequence[Summary]) -> None:
+    """Refuse pieces that would not make one table."""
+    first = next((each for each in summaries if each.headings), summaries[0])
+    for each in summaries:
+        if each.headings != first.headings if each.headings else each.columns != first.columns:
+            raise InputError(
+                f"{each.origin} ({'; '.join(each.notes)}) is not laid out like {first.origin} "
+                f"({'; '.join(first.notes)}); give every file the same columns, or pick them with "
+                "source=, target=, weight= and header="
+            )
+    with_arcs = next((each for each in summaries if each.has_arcs), None)
+    silent = next((each for each in summaries if each.has_arcs is None), None)
+    if with_arcs and silent:
+        raise InputError(
+            f"{with_arcs.origin} declares directed edges, but {silent.origin} declares no "
+            "direction; decide for every edge with directed= (--directed or --undirected)"
+        )
+
+
+def _all_names(cluster: Cluster, pieces: list[Future], as_text: bool) -> Future:
+    names = cluster.map(attrgetter("names"), pieces)
+    while True:
+        few = [names[i : i + _MERGED_AT_ONCE] for i in range(0, len(names), _MERGED_AT_ONCE)]
+        names = cluster.map(naming.union, few, as_text)
+        if len(names) == 1:
+            return names[0]
+
+
+def _numbered(piece: Piece, names: naming.Names, places: Indices, directed: bool) -> Entries:
+    nodes = places.take(naming.positions(piece.names, names))
+    sources, targets, weights = piece.entries
+    entries = Entries(nodes.take(sources), nodes.take(targets), weights)
+    if not directed or (piece.is_arc is None and piece.summary.has_arcs):
+        return entries
+    is_link = sources != targets
+    return entries.mirrored(is_link if piece.is_arc is None else is_link & ~piece.is_arc)
+
+
+def _survey(entries: Entries) -> tuple[int, int, bool]:
+    """How many edges there are, their skew, and whether any is not a loop."""
+    skew = sum(map(int, skews_of(*entries, Team(1))))
+    return entries.rows.size, skew, bool((entries.rows != entries.columns).any())
+
+
+def _named(pair: list[int], names: naming.Names, places: Indices) -> list[Any]:
+    rows = [int((places == node).argmax()) for node in pair]
+    return naming.as_nodes(names.take(rows)).tolist()
+
+
+def _first_level(parts: list[Floats], scale: float) -> Level:
+    masses = np.concatenate(parts)
+    return Level(NO_LINKS, masses, scale, np.ones(len(masses), np.uint32), 0, np.empty(0, bool))

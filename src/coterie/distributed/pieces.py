@@ -1,0 +1,243 @@
+"""The input as pieces, each of which one task reads by `read`'s rules."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import parquet
+
+from coterie.distributed.cluster import Cluster, Future, dask_module
+from coterie.distributed.names import Names, compact
+from coterie.graph.arrow import release_memory
+from coterie.graph.edges import ParsedTable
+from coterie.graph.entries import Entries
+from coterie.graph.frames import pandas_column, pandas_layout
+from coterie.graph.ids import number_ids
+from coterie.graph.options import Options
+from coterie.graph.tables import arrow_layout, parse_table
+from coterie.io.formats.delimited import head_of, parse_edge_list
+from coterie.io.formats.grid import find_grid
+from coterie.io.read import FORMATS, format_name
+from coterie.io.source import Source
+from coterie.runtime.arrays import Flags
+from coterie.runtime.errors import InputError
+from coterie.runtime.threads import Team
+
+PIECE_ROWS = 2**21
+MAX_TEXT_BYTES = 2**30
+MAX_GROUP_ROWS = 2**26
+
+_SUFFIXES = ("", *FORMATS["edgelist"].suffixes, *FORMATS["parquet"].suffixes)
+
+
+class Summary(NamedTuple):
+    """What the driver needs to know of a piece."""
+
+    origin: str
+    n_rows: int
+    is_text: bool
+    has_arcs: bool | None  # `None` if it says nothing of direction
+    columns: tuple[int | None, ...]  # of the source, the target and the weight
+    headings: tuple[str, ...]  # of the same, if there is a header
+    notes: list[str]
+
+
+class Piece(NamedTuple):
+    """Edges between positions among the piece's own names."""
+
+    names: Names
+    entries: Entries
+    is_arc: Flags | None
+    summary: Summary
+
+
+@dataclass(frozen=True)
+class Reader:
+    """How to read, in a form that can travel to the workers."""
+
+    choices: tuple[Any, ...]  # the `Options`, less their team
+    template: Source
+    format: str | None
+    storage_options: dict[str, Any] | None
+
+    @property
+    def options(self) -> Options:
+        return Options._make([*self.choices, Team(1)])
+
+    def pieces(self, cluster: Cluster, edges: Any) -> list[Future]:
+        """Start reading a folder, a pattern, a file or a Dask DataFrame."""
+        if hasattr(edges, "to_delayed") and hasattr(edges, "columns"):
+            read = dask_module("dask").delayed(self.read_frame, pure=False)
+            return cluster.compute([read(part, i) for i, part in enumerate(edges.to_delayed())])
+        if not isinstance(edges, str | os.PathLike):
+            raise InputError(
+                f"edges must be a folder, a URL or a Dask DataFrame, not a {type(edges).__name__}; "
+                "for data in memory, call leiden"
+            )
+        files = self._files(os.fspath(edges))
+        plans = cluster.gather("Listing the files", cluster.map(_File.plan, files))
+        return cluster.map(_File.read, [part for plan in plans for part in plan])
+
+    def _files(self, url: str) -> list["_File"]:
+        system, root = file_system(url, self.storage_options)
+        is_folder = system.isdir(root)
+        if system.exists(root):
+            found = system.find(root, detail=True)
+        else:
+            found = system.glob(root, detail=True)
+        files = []
+        for path, details in sorted(found.items()):
+            below = Path(path.removeprefix(root) if is_folder else Path(path).name).parts
+            is_hidden = path != root and any(name.startswith((".", "_")) for name in below)
+            if is_hidden or details["type"] == "directory":
+                continue
+            source = self.template._replace(path=Path(path), opener=partial(system.open, path))
+            with _naming(path):
+                format = format_name(self.format, source)
+                is_stray = is_folder and self.format is None and source.suffix not in _SUFFIXES
+                if is_stray or format not in ("edgelist", "parquet"):
+                    raise InputError(
+                        "is neither Parquet nor an edge list, to judge by its name; pick the files "
+                        "with a pattern such as 'edges/*.csv', or pass format= (--format)"
+                    )
+                if format == "edgelist":
+                    _check_text_size(details["size"] or 0)
+            files.append(_File(self, source, format == "parquet"))
+        if not files:
+            raise InputError(f"{url}: there are no files to read; check the name")
+        return files
+
+    def read_frame(self, frame: Any, number: int) -> Piece:
+        with _naming(origin := f"partition {number}"):
+            table = parse_table(
+                pandas_layout(frame), lambda i: pandas_column(frame.iloc[:, i]), self.options
+            )
+            return _piece(table, origin)
+
+
+@dataclass(frozen=True)
+class _File:
+    """A text file, or some row groups of a Parquet file."""
+
+    reader: Reader
+    source: Source
+    is_parquet: bool
+    groups: range = range(0)
+    rows_before: int = 0
+
+    def plan(self) -> list["_File"]:
+        """The parts that can be read apart."""
+        if not self.is_parquet:
+            return [self]
+        with _naming(self.source.name), self._parquet() as file:
+            sizes = [file.metadata.row_group(i).num_rows for i in range(file.num_row_groups)]
+            if max(sizes, default=0) > MAX_GROUP_ROWS:
+                raise InputError(
+                    f"has a row group above the limit of {MAX_GROUP_ROWS:,} rows; write it again "
+                    "with a smaller row_group_size"
+                )
+        parts = runs(sizes) or [range(0)]
+        return [
+            _File(self.reader, self.source, True, run, sum(sizes[: run.start])) for run in parts
+        ]
+
+    def read(self) -> Piece:
+        with _naming(self.source.name):
+            table = self._parse_parquet() if self.is_parquet else self._parse_text()
+            return _piece(table, self.source.name)
+
+    @contextlib.contextmanager
+    def _parquet(self) -> Iterator[Any]:
+        with self.source.open() as stream:
+            try:
+                yield parquet.ParquetFile(stream, pre_buffer=False)
+            except pa.ArrowException as error:
+                raise InputError(f"cannot be read as Parquet ({error})") from error
+
+    def _parse_parquet(self) -> ParsedTable:
+        with self._parquet() as file:
+            layout = arrow_layout(file.schema_arrow)._replace(in_file=True)
+            return parse_table(
+                layout,
+                lambda i: file.read_row_groups(self.groups, [layout.names[i]], False)[0],
+                self.reader.options,
+                ["Parquet edge table"],
+                self.rows_before,
+            )
+
+    def _parse_text(self) -> ParsedTable:
+        with self.source.blocks() as unlimited:
+            blocks, options = _limited(unlimited), self.reader.options
+            head = head_of(blocks)
+            if find_grid(head.decode(), self.source, options):
+                raise InputError("is an adjacency matrix, but a cluster reads only lists of edges")
+            return parse_edge_list(head, blocks, self.source, options)
+
+
+def file_system(url: str, storage_options: dict[str, Any] | None) -> tuple[Any, str]:
+    """The fsspec file system of `url`, and the path within it."""
+    url_to_fs = dask_module("fsspec").core.url_to_fs
+    try:
+        return url_to_fs(url, **(storage_options or {}))
+    except (ValueError, ImportError) as error:
+        raise InputError(f"{url}: cannot be opened ({error})") from error
+
+
+def runs(sizes: list[int]) -> list[range]:
+    """Consecutive items in runs of at most `PIECE_ROWS`. A larger item is a run by itself."""
+    found, first, total = [], 0, 0
+    for index, size in enumerate(sizes):
+        if total and total + size > PIECE_ROWS:
+            found.append(range(first, index))
+            first, total = index, 0
+        total += size
+    return [*found, range(first, len(sizes))] if sizes else []
+
+
+@contextlib.contextmanager
+def _naming(origin: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{origin}: {error}") from None
+
+
+def _check_text_size(size: int) -> None:
+    if size > MAX_TEXT_BYTES:
+        raise InputError(
+            f"holds more than the limit of {MAX_TEXT_BYTES >> 20:,} MiB of text, which one worker "
+            "would have to read; split it into several files, or convert it to Parquet"
+        )
+
+
+def _limited(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    size = 0
+    for block in blocks:
+        _check_text_size(size := size + len(block))
+        yield block
+
+
+def _piece(table: ParsedTable, origin: str) -> Piece:
+    (sources, targets, weights, is_arc), options, notes, layout, roles = table
+    if options.bipartite:
+        raise InputError(
+            "declares two sides, but a cluster has no bipartite null; remove that line"
+        )
+    nodes, ends = number_ids(sources + targets, options.team)
+    names, ends = compact(nodes, ends)
+    sources.clear()
+    targets.clear()
+    release_memory()
+    entries = Entries._make([*np.split(ends, 2), weights])
+    has_arcs = options.directed if is_arc is None else bool(is_arc.any())
+    used = [column for column in roles[:3] if column is not None and layout.has_header]
+    headings = tuple(str(layout.names[column]).casefold() for column in used)
+    is_text = not isinstance(names, np.ndarray)
+    summary = Summary(origin, ends.size // 2, is_text, has_arcs, roles[:3], headings, notes)
+    return Piece(names, entries, is_arc, summary)

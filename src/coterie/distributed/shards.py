@@ -1,0 +1,208 @@
+"""A graph in shards: each holds the rows of a range of nodes, and lives on one worker.
+
+Nodes are numbered at random, so ranges are about equal in edges. The numbers fall into
+`N_SUB_ROUNDS` equal ranges, whatever the number of shards, and each shard lies within one. So a
+shard that was spilled to disk is loaded once a sweep.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coterie.distributed.cluster import Cluster, Future
+from coterie.distributed.pieces import runs
+from coterie.graph.adjacency import Adjacency
+from coterie.graph.builder import as_rows, ends_of, merge_repeats
+from coterie.graph.entries import Entries
+from coterie.graph.groups import group_by
+from coterie.io.blocks import joined_entries
+from coterie.optimize.order import random_order
+from coterie.runtime.arrays import Floats, Indices, offsets_of
+from coterie.runtime.threads import Team
+
+N_SUB_ROUNDS = 8
+NO_LINKS = Adjacency.of(np.zeros(1), np.empty(0))
+
+_SHARD_ENTRIES = 2**21
+_MAX_DEFAULT_SHARDS = 2**11  # more would keep the scheduler busier than the workers
+_FAN_OUT = 64  # entries reach more shards in stages, or tasks would grow as the square of the edges
+_INCOMING = np.uint32(2**31)  # marks the neighbour in an arc's entry at its head
+
+
+class Counts(NamedTuple):
+    """What the driver needs to know of a shard. An edge counts at one of its ends."""
+
+    n_entries: int
+    n_edges: int
+    volume: float
+    weighted: bool
+    n_repeats: int
+    repeated: list[int]  # the ends of one repeated edge
+
+
+class Shard(NamedTuple):
+    first: int
+    rows: Adjacency  # row 0 is that of node `first`
+    masses: Floats  # as in the configuration null
+    counts: Counts
+
+    @property
+    def nodes(self) -> Indices:
+        return np.arange(self.first, self.first + self.rows.n_nodes, dtype=np.uint32)
+
+    def links(self, n_nodes: int) -> Adjacency:
+        """The rows under their nodes' numbers. The others are empty, and take no real memory."""
+        offsets = np.zeros(n_nodes + 1, np.int64)
+        offsets[self.first : self.first + self.rows.offsets.size] = self.rows.offsets
+        return Adjacency.of(offsets, *self.rows[1:])
+
+
+class Sharded(NamedTuple):
+    """The driver's handle on one level. Shard i lives in lane i, counted round the lanes."""
+
+    level: Future  # a `Level` without its links
+    shards: list[Future]
+    sub_rounds: list[list[int]]  # the shards of each, less those without links
+    n_nodes: int
+    n_entries: int
+
+    @staticmethod
+    def of(level: Future, shards: list[Future], counts: list[Counts], plan: "Plan") -> "Sharded":
+        lots = np.arange(len(shards)).reshape(N_SUB_ROUNDS, -1).tolist()
+        linked = ([i for i in lot if counts[i].n_entries] for lot in lots)
+        n_entries = sum(count.n_entries for count in counts)
+        return Sharded(level, shards, [lot for lot in linked if lot], plan.n_nodes, n_entries)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How entries become shards."""
+
+    n_nodes: int
+    n_shards: int | None
+    mirror: bool = False  # whether each edge still needs its entry at the other end
+    directed: bool = False
+    rule: str = "sum"
+
+    def bounds(self, n_edges: int) -> list[int]:
+        """Each shard's first node, and the end of the last."""
+        wanted = 1 << (n_edges * (1 + self.mirror) // _SHARD_ENTRIES).bit_length()
+        count = self.n_shards or min(wanted, _MAX_DEFAULT_SHARDS)
+        count += -count % N_SUB_ROUNDS
+        return [self.n_nodes * shard // count for shard in range(count + 1)]
+
+
+def shuffled(n_nodes: int, seed: int) -> Indices:
+    return random_order(NO_LINKS._replace(offsets=np.empty(n_nodes + 1, np.int64)), seed)
+
+
+def deal_out(
+    cluster: Cluster, parts: list[Future], sizes: Sequence[int], plan: Plan
+) -> tuple[list[Future], list[Counts]]:
+    """The shards of the `Entries` in `parts`, a list that is emptied so that Dask can free them."""
+    bounds = plan.bounds(sum(sizes))
+    batches = [parts[run.start : run.stop] for run in runs(list(sizes))]
+    shards = [
+        cluster.submit(partial(_build, plan), inbox, *bounds[i : i + 2], lane=i)
+        for i, inbox in enumerate(_route(cluster, batches, bounds, plan))
+    ]
+    parts.clear()
+    batches.clear()
+    return shards, cluster.gather("Building shards", cluster.map(attrgetter("counts"), shards))
+
+
+def _route(
+    cluster: Cluster, batches: list[list[Future]], bounds: list[int], plan: Plan
+) -> list[list[Future]]:
+    """For each range of `bounds`, the parts that hold its entries."""
+    n_ranges = len(bounds) - 1
+    step = -(-n_ranges // _FAN_OUT)
+    cuts = [*range(0, n_ranges, step), n_ranges]
+    dealt = cluster.map(partial(_deal, plan, [bounds[cut] for cut in cuts]), batches)
+    hands = zip(*(cluster.split(each, len(cuts) - 1) for each in dealt), strict=True)
+    if step == 1:
+        return list(map(list, hands))
+    inboxes, onward = [], Plan(plan.n_nodes, plan.n_shards)
+    for hand, (first, last) in zip(hands, pairwise(cuts), strict=True):
+        batches = [list(hand[i : i + len(cuts)]) for i in range(0, len(hand), len(cuts))]
+        inboxes += _route(cluster, batches, bounds[first : last + 1], onward)
+    return inboxes
+
+
+def _deal(plan: Plan, bounds: list[int], parts: list[Entries]) -> list[Entries]:
+    if plan.mirror:
+        parts = parts + [_reversed(part, plan.directed) for part in parts]
+    entries = joined_entries(parts, Team(1))
+    owners = np.repeat(np.arange(len(bounds) - 1, dtype=np.uint8), np.diff(bounds))
+    hands = owners.take(entries.rows - np.uint32(bounds[0])).astype(np.uint32)
+    starts, order, _ = group_by(hands, len(bounds) - 1)
+    return [_chosen(entries, order[first:last]) for first, last in pairwise(starts)]
+
+
+def _reversed(entries: Entries, directed: bool) -> Entries:
+    is_link = entries.rows != entries.columns
+    rows, columns, weights = entries if is_link.all() else _chosen(entries, is_link)
+    return Entries(columns, rows | _INCOMING if directed else rows, weights)
+
+
+def _chosen(entries: Entries, which: NDArray[Any]) -> Entries:
+    return Entries._make(None if array is None else array[which] for array in entries)
+
+
+def _merged(entries: Entries, rule: str) -> tuple[NDArray[np.uint64], Any, NDArray[np.uint64]]:
+    keys = entries.rows.astype(np.uint64)
+    keys <<= 32
+    keys |= entries.columns
+    return merge_repeats(keys, np.empty(0) if entries.weights is None else entries.weights, rule)
+
+
+@np.errstate(over="ignore", invalid="ignore")  # the driver refuses a total that overflowed
+def _build(plan: Plan, parts: list[Entries], first: int, last: int) -> Shard:
+    def counts_here(keys: NDArray[np.uint64]) -> NDArray[np.bool_]:
+        owners, neighbours = ends_of(keys)
+        return neighbours < _INCOMING if plan.directed else owners <= neighbours
+
+    keys, weights, copies = _merged(joined_entries(parts, Team(1)), plan.rule)
+    copies, is_edge = copies[counts_here(copies)], counts_here(keys)
+    if weights is not None:
+        is_edge &= weights > 0
+    weighted = weights is not None and bool((is_edge & (weights != 1)).any())
+    n_edges = int(np.count_nonzero(is_edge))
+    if plan.directed:
+        owners, neighbours = ends_of(keys)
+        arcs = is_edge if weights is None else is_edge * weights
+        outgoing = np.bincount(owners - np.uint32(first), arcs, last - first)
+        keys, weights, _ = _merged(Entries(owners, neighbours & ~_INCOMING, weights), "sum")
+
+    loops = np.zeros(plan.n_nodes)
+    lengths, neighbours, weights, _ = as_rows(keys, weights, copies, first, last, loops)
+    rows = Adjacency.of(offsets_of(lengths), neighbours, weights)
+    degrees = rows.strengths(Team(1)) + 2 * loops[first:last]
+    masses = [outgoing, np.maximum(degrees - outgoing, 0)] if plan.directed else [degrees]
+    repeated = np.concatenate(ends_of(copies[:1])).tolist()
+    counts = Counts(neighbours.size, n_edges, float(degrees.sum()), weighted, copies.size, repeated)
+    return Shard(first, rows, np.column_stack(masses), counts)
+
+
+def entries_between(shard: Shard, parts: Indices) -> Entries:
+    """The shard's share of the links between different parts, summed."""
+    owners = parts[shard.nodes].repeat(shard.rows.counts())
+    weights = shard.rows.weights if shard.rows.weights.size else None
+    entries = Entries(owners, parts.take(shard.rows.neighbours), weights)
+    keys, sums, _ = _merged(_chosen(entries, np.flatnonzero(owners != entries.columns)), "sum")
+    return Entries(*ends_of(keys), None if sums is None else sums.astype(np.float64))
+
+
+def joined_links(shards: list[Shard]) -> Adjacency:
+    """All the shards' rows as one graph."""
+    return Adjacency.of(
+        offsets_of(np.concatenate([shard.rows.counts() for shard in shards])),
+        np.concatenate([shard.rows.neighbours for shard in shards]),
+        np.concatenate([shard.rows.explicit_weights() for shard in shards]),
+    )

@@ -1,0 +1,115 @@
+"""What only real worker processes can show."""
+
+import os
+import signal
+import time
+
+import dask.dataframe as dd
+import pandas as pd
+import pytest
+
+import coterie as ct
+
+pytestmark = pytest.mark.subprocess
+
+
+@pytest.fixture(scope="module")
+def frame():
+    graph, _ = ct.generators.planted_partition(1000, 10, mean_degree=12, mixing=0.25, seed=1)
+    rows = [(f"n{u}", f"n{v}", 1 + (u + v) % 7 / 10) for u, v in graph.to_networkx().edges]
+    return pd.DataFrame(rows, columns=["source", "target", "weight"])
+
+
+@pytest.fixture(scope="module")
+def files(frame, tmp_path_factory):
+    path = tmp_path_factory.mktemp("edges")
+    frame[::2].to_parquet(path / "a.parquet")
+    frame[1::2].to_csv(path / "b.csv", index=False)
+    return f"file://{path}"
+
+
+@pytest.fixture(scope="module")
+def found(client, files):
+    return ct.distributed.leiden(files, client=client)
+
+
+def wait_until_idle(client):
+    deadline = time.monotonic() + 300
+    while client.cluster.scheduler.tasks:
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def test_it_is_as_good_as_in_memory(client, frame, found):
+    assert found.modularity == pytest.approx(ct.modularity(frame, found))
+    assert found.modularity > ct.leiden(frame).modularity - 0.005
+    wait_until_idle(client)
+
+
+def test_a_local_cluster_listens_only_on_loopback(client):
+    import psutil
+
+    pids = {os.getpid(), *client.run(os.getpid).values()}
+    sockets = [each for pid in pids for each in psutil.Process(pid).net_connections()]
+    assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
+
+
+def test_a_data_frame_gives_the_same_labels(client, frame, found):
+    edges = dd.from_pandas(frame.sample(frac=1, random_state=0, ignore_index=True), npartitions=3)
+    assert ct.distributed.leiden(edges, client=client) == found
+
+
+def test_a_bad_row_names_its_file(client, folder):
+    path = folder({"a.csv": "1,2,1\n", "b.csv": "1,3,1\n2,3,1\n3,4,heavy\n"})
+    with pytest.raises(ct.InputError, match=r"b\.csv: line 3 has weight 'heavy'"):
+        ct.distributed.leiden(path, client=client)
+
+
+def test_it_needs_a_client_and_files(client, files):
+    with pytest.raises(ct.InputError, match="client must be"):
+        ct.distributed.leiden(files, client="a cluster")
+    with pytest.raises(ct.InputError, match="call leiden"):
+        ct.distributed.leiden([(1, 2)], client=client)
+
+
+def test_ctrl_c_cancels_our_work_and_no_other(client, files):
+    def interrupt(stage, done, total):
+        if stage == "Level 1: sweep 1":
+            signal.raise_signal(signal.SIGINT)
+
+    other = client.submit(abs, -7)
+    with pytest.raises(KeyboardInterrupt) as held:  # whose frames keep the futures alive
+        ct.distributed.leiden(files, client=client, progress=interrupt)
+    assert other.result() == 7
+    other.release()
+    wait_until_idle(client)
+    assert held.traceback
+
+
+def test_the_command(client, files, found, tmp_path, capsys):
+    import json
+
+    from coterie.cli import run
+
+    out = tmp_path / "communities"
+    with pytest.raises(SystemExit) as stop:
+        run(["detect", files, "--scheduler", client.scheduler.address, "--json", "-o", str(out)])
+    facts = json.loads(capsys.readouterr().out)
+    assert stop.value.code == 0
+    assert (facts["edges"], facts["modularity"]) == (found.n_edges, found.modularity)
+    assert pd.read_parquet(out)["community"].tolist() == found.labels.tolist()
+
+
+def test_neither_more_workers_nor_a_killed_one_change_the_labels(client, files, found):
+    client.cluster.scale(4)
+    client.wait_for_workers(4)
+    victims = [min(client.run(os.getpid).values())]
+
+    def kill(stage, done, total):
+        if stage == "Level 1: sweep 2" and victims:
+            os.kill(victims.pop(), signal.SIGKILL)
+
+    again = ct.distributed.leiden(files, client=client, progress=kill, shards=16)
+    assert not victims
+    assert again == found
+    client.wait_for_workers(4)
