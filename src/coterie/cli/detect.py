@@ -7,6 +7,7 @@ from typing import Any
 import typer
 from rich.text import Text
 
+from coterie.cli.cluster import OnCluster
 from coterie.cli.levels import levels_of, result_facts, result_lines
 from coterie.cli.methods import Tuning
 from coterie.cli.options import Source
@@ -25,8 +26,12 @@ def detect(
     tuning: Tuning,
     source: Source,
     validation: Validation,
+    cluster: OnCluster,
 ) -> None:
     """Find the communities in a graph."""
+    if cluster.is_wanted:
+        cluster.detect(output, tuning, source, tree, validation)
+        return
     output.check(source.file, *tuning.files)
     if tree.tree and tuning.gives != "tree":
         raise typer.BadParameter(f"{tuning.method} builds no tree, so it does not take --tree")

@@ -92,9 +92,15 @@ class Source:
     def name(self) -> str:
         return "standard input" if self.file == STANDARD_STREAM else self.file
 
-    def read(self) -> Any:
+    @property
+    def reading(self) -> dict[str, Any]:
+        """The options that were given, as `ct.read` takes them."""
         given = {name: value for name, value in vars(self).items() if value is not None}
         if given.pop("no_weight"):
             given["weight"] = None
+        del given["file"]
+        return given
+
+    def read(self) -> Any:
         with working("Reading"):
-            return ct.read(given.pop("file"), **given)
+            return ct.read(self.file, **self.reading)
