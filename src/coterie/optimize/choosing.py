@@ -69,13 +69,12 @@ def visit(
         inside, outside = _split_links(links, labels, node, home)
         home_expected = expected(rates, volumes, home)
         home_value = inside - home_expected + expected(rates, level.masses, node)
-        home_value += inertia_of(level, node)
         if home_value >= outside or is_pinned(level, node):  # no need to ask where the rest lead
             slack[node] = max(home_value - outside, 0.0)
             continue
 
         target, value = _best_other(level, communities, node, rates, tally)
-        gain = value - home_value
+        gain = value - home_value - inertia_of(level, node)
         slack[node] = max(-gain, 0.0)
         if gain > _ROUNDING * (inside + home_expected):
             if at_once:
