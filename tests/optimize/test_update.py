@@ -83,6 +83,14 @@ def test_only_the_affected_region_moves(method, schedule):
     assert all(old[node] == new[node] for node in calm)
 
 
+def test_one_new_edge_moves_far_less_than_a_warm_start():
+    network = nx.from_scipy_sparse_array(matrix_of("hubs"))
+    before = ct.leiden(network)
+    network.add_edge(1998, 1999)
+    assert survival(before.membership, ct.update(network, before).membership)[0] > 0.995
+    assert survival(before.membership, ct.leiden(network, initial=before).membership)[0] < 0.98
+
+
 @pytest.mark.parametrize("change", KINDS)
 @pytest.mark.parametrize("kind", ["lfr", "grid", "tree", "hubs"])
 def test_a_small_change_keeps_nearly_everything(kind, change):
