@@ -79,7 +79,11 @@ class OnCluster:
             yield Text(f"Read and found in {duration(seconds)}. {saved}", "dim")
             yield from asides(remarks)
 
-        facts = {"nodes": found.nodes.size, "edges": found.n_edges, "directed": found.directed}
+        facts: dict[str, Any] = {
+            "nodes": found.nodes.size,
+            "edges": found.n_edges,
+            "directed": found.directed,
+        }
         facts |= {"weighted": found.weighted, "bipartite": False, **partition_facts(found)}
         facts |= {**settings, "seconds": {"detect": seconds}}
         output.present(facts, [*found.notes, *remarks], summary)

@@ -33,7 +33,7 @@ def scan(
     listed = None if resolutions is None else [number(text) for text in resolutions.split(",")]
     check_table(output, source.file)
     graph = source.read()
-    options = {"runs": runs, "null": null, "seed": seed, "threads": source.threads}
+    options: dict[str, Any] = {"runs": runs, "null": null, "seed": seed, "threads": source.threads}
     table = ct.scan(graph, resolutions=listed, progress=True, **options)
     save_table(output, "scan", table)
     stretches = table.to_dict("records")

@@ -58,7 +58,11 @@ def score(
     """Measure given communities on a graph."""
     if labels is not None and labels_from is None:
         check_table(output, source.file, labels)
-        options = {"community": community, "overlapping": overlapping, "threads": source.threads}
+        options: dict[str, Any] = {
+            "community": community,
+            "overlapping": overlapping,
+            "threads": source.threads,
+        }
         name, saved = labels, ct.read_result(labels, **options)
         if isinstance(saved, ct.Cover):
             validation.refuse_cover()

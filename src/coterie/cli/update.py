@@ -39,7 +39,12 @@ def update(
     started = time.perf_counter()
     before, graph = ct.read_result(previous, threads=source.threads), source.read()
     read = time.perf_counter()
-    given = {"max_size": max_size, "resolution": resolution, "null": null, "seed": seed}
+    given: dict[str, Any] = {
+        "max_size": max_size,
+        "resolution": resolution,
+        "null": null,
+        "seed": seed,
+    }
     found = ct.update(graph, before, **given, threads=source.threads, progress=True)
     seconds = {"read": read - started, "update": time.perf_counter() - read}
     remarks = output.save(found, {"method": "update"})

@@ -41,8 +41,8 @@ class Validation:
             return {}
         from coterie.validate.stability import STABLE
 
-        options = {"seed": seed or 0, "threads": threads, "progress": True}
-        count = {"rewirings": self.rewirings} if self.rewirings else {}
+        options: dict[str, Any] = {"seed": seed or 0, "threads": threads, "progress": True}
+        count: dict[str, Any] = {"rewirings": self.rewirings} if self.rewirings else {}
         test = ct.significance(graph, found, **count, **options)
         returns = ct.stability(graph, found, **options)
         table = returns.communities.sort_values("size", ascending=False, kind="stable")

@@ -1,1 +1,5 @@
 """Coterie behind the interfaces of other libraries."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, ["scanpy"])

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import coterie as ct
+from coterie.optimize.search import Iterations
 from coterie.runtime.errors import InputError, check_choice
 
 __all__ = ["leiden"]
@@ -61,7 +62,7 @@ def leiden(
         graph = graph.subgraph(np.flatnonzero(chosen))
         key_added = "leiden_R" if key_added == "leiden" else key_added
 
-    iterations = "stable" if n_iterations < 0 else n_iterations
+    iterations: Iterations = "stable" if n_iterations < 0 else n_iterations
     found = ct.leiden(
         graph, resolution=resolution, iterations=iterations, seed=seed, threads=threads
     )
