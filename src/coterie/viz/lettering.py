@@ -54,7 +54,8 @@ class Lettering:
     def _costs(self, spots: Floats, half: Floats) -> Floats:
         """How much of the circles a text hides at each spot. Infinite if it cannot go there."""
         gaps = np.maximum(np.abs(spots[:, None] - self._places) - half, 0)
-        depths = np.maximum(self._radii - np.linalg.norm(gaps, axis=2), 0)
+        # A text that comes near another circle could be taken for its name.
+        depths = np.maximum(self._radii + half[1] - np.linalg.norm(gaps, axis=2), 0)
         apart = np.abs(spots[:, None] - self._written[:, :2]) >= half + self._written[:, 2:]
         framed = (spots - half >= self._frame[0]) & (spots + half <= self._frame[1])
         is_free = np.all(apart.any(axis=2), axis=1) & framed.all(axis=1)

@@ -74,7 +74,7 @@ def _darkness(weights: Floats) -> Floats:
     logs = np.log(weights[weights > 0])
     if logs.size and (low := logs.min()) < (high := logs.max()):
         darkness[weights > 0] = faintest + (1 - faintest) * (logs - low) / (high - low)
-    return darkness
+    return darkness.clip(max=1)  # rounding may pass it
 
 
 def _frame_blocks(ax: Axes, bounds: Offsets, colours: Offsets, per_cell: int) -> None:

@@ -110,7 +110,7 @@ def _dots(grouping: Grouping, dots: Dots, *, has_arrows: bool) -> dict[str, Any]
         "side": None if graph.sides is None else graph.sides[dots.nodes].tolist(),
         "slices": slices,
         "arrows": has_arrows and graph.directed and dots.edges.weights.size <= MAX_ARROWS,
-        "edges": _lines(dots.edges) | {"opacity": _rounded(dots.edge_opacities(grouping.homes), 2)},
+        "edges": _lines(dots.edges) | {"opacity": _rounded(dots.edge_opacities(grouping.homes), 3)},
     }
 
 

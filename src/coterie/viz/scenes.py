@@ -51,9 +51,10 @@ class Dots(NamedTuple):
         sources, targets = self.edges.ends.T
         is_inner = homes[self.nodes[sources]] == homes[self.nodes[targets]]
         lengths = np.hypot(*(self.places[sources] - self.places[targets]).T)
-        inner, outer = (lengths[kind].sum() / self.nodes.size for kind in (is_inner, ~is_inner))
-        crowding = np.maximum(np.where(is_inner, inner / 8, outer / 14), 1)
-        return (np.where(is_inner, 0.6, 0.5) + 0.4 * self.edges.emphasis) / crowding**0.75
+        ink = lengths * (1 + 2 * self.edges.emphasis)
+        inner, outer = (ink[kind].sum() / self.nodes.size for kind in (is_inner, ~is_inner))
+        crowding = np.maximum(np.where(is_inner, inner / 10, outer / 18), 1)
+        return (np.where(is_inner, 0.6, 0.5) + 0.4 * self.edges.emphasis) / crowding**0.8
 
 
 class Scene(NamedTuple):
@@ -129,12 +130,11 @@ def _map_scene(grouping: Grouping, seed: int, team: Team) -> Scene:
             f"Of {ties.total:,} links between communities, {ties.weights.size:,} are drawn: each "
             "community's heaviest."
         )
-    if not grouping.is_partition:
-        counts = grouping.held.counts()
-        omissions.append(
-            f"The map does not show that {counted(int((counts > 1).sum()), 'node is', 'nodes are')}"
-            f" shared, and {int((counts == 0).sum()):,} in no community."
-        )
+    counts = grouping.held.counts()
+    if shared := int((counts > 1).sum()):
+        omissions.append(f"Overlap is not drawn: {counted(shared, 'node is', 'nodes are')} shared.")
+    if left_out := int((counts == 0).sum()):
+        omissions.append(f"{counted(left_out, 'node is', 'nodes are')} in no community.")
     if graph.directed:
         omissions.append("Directions are not drawn.")
     return Scene(centres, radii, far_apart(centres, radii), None, [], ties, omissions)

@@ -63,13 +63,14 @@ def verdict_on(grouping: Grouping, checks: Checks | None) -> Verdict:
     if not grouping.graph.n_edges:
         return Verdict(False, "The graph has no edges, so it has no communities to find.", [])
     if checks is None:
+        how = "To test them, give the command --validate, or call report with validate=True."
         return Verdict(
             False,
             "These communities have not been tested against chance.",
             [
                 "Random graphs also divide into groups of high modularity, so the figures here do "
-                "not show that these are real. To test them, give the command --validate, or call "
-                "report with validate=True."
+                "not show that these are real.",
+                *[how] * grouping.is_partition,
             ],
         )
     outcome, evidence = checks.significance.verdict.split(": ", 1)

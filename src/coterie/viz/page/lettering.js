@@ -5,25 +5,25 @@ class Lettering {
   #taken = [];
 
   constructor(obstacles) {
-    this.obstacles = obstacles.map((dot) => [screenX(dot.x), screenY(dot.y), dotRadius(dot)]);
+    this.obstacles = obstacles.map((dot) => [screenX(dot.x), screenY(dot.y), dotRadius(dot), dot]);
     Object.assign(pen, { textAlign: "center", textBaseline: "middle", lineJoin: "round" });
     Object.assign(pen, { strokeStyle: "rgba(255, 255, 255, 0.9)", lineWidth: 3 });
     this.family = getComputedStyle(canvas).fontFamily;
   }
 
   // `spots` gives the places to try, for a text of that half width and half height.
-  write(text, { size, colour = INK, bold = false, halo = true }, spots) {
+  // It may touch the dot `own`. If it is `optional`, it may come near no other.
+  write(text, { size, colour = INK, bold = false, halo = true, own, optional }, spots) {
     pen.font = `${bold ? "600 " : ""}${size}px ${this.family}`;
     const [w, h] = [pen.measureText(text).width / 2 + 2, size / 2 + 1];
     const free = spots(w, h).filter(([x, y]) => this.#isFree(x, y, w, h));
-    if (!free.length) return false;
-    const costs = free.map(([x, y]) => this.#hidden(x, y, w, h));
+    const costs = free.map(([x, y]) => this.#hidden(x, y, w, h, own));
+    if (!free.length || (optional && !costs.includes(0))) return;
     const [x, y] = free[costs.indexOf(Math.min(...costs))];
     this.#taken.push([x, y, w, h]);
     pen.fillStyle = colour;
     if (halo) pen.strokeText(text, x, y);
     pen.fillText(text, x, y);
-    return true;
   }
 
   #isFree(x, y, w, h) {
@@ -31,11 +31,13 @@ class Lettering {
     return x >= w && x <= view.width - w && y >= h && y <= view.height - h && this.#taken.every(isApart);
   }
 
-  #hidden(x, y, w, h) {
+  #hidden(x, y, w, h, own) {
     let sum = 0;
-    for (const [x2, y2, r] of this.obstacles) {
+    for (const [x2, y2, r, dot] of this.obstacles) {
+      if (dot === own) continue;
       const [dx, dy] = [Math.max(Math.abs(x - x2) - w, 0), Math.max(Math.abs(y - y2) - h, 0)];
-      if (dx < r && dy < r) sum += r * Math.max(r - Math.hypot(dx, dy), 0);
+      // A text that comes near another dot could be taken for its name.
+      if (dx < r + h && dy < r + h) sum += r * Math.max(r + h - Math.hypot(dx, dy), 0);
     }
     return sum;
   }
@@ -54,11 +56,11 @@ function paintText(shown, lit) {
   // A few dozen names at first, and more as zooming makes room for them.
   const candidates = shown.filter((dot) => dot !== selection.dot && (!lit || lit.has(dot)));
   const always = (view.width * view.height) / PIXELS_PER_NAME;
-  const roomy = candidates.filter((dot, place) => place < always || dot.r * view.scale > 8);
-  for (const dot of roomy.slice(0, MAX_NAMES)) nameDot(lettering, dot);
+  const roomy = candidates.filter((dot, place) => place < always || dot.r * view.scale > 6);
+  roomy.slice(0, MAX_NAMES).forEach((dot, place) => nameDot(lettering, dot, place >= always / 2));
 }
 
-function nameDot(lettering, dot) {
+function nameDot(lettering, dot, optional = false) {
   const [x, y, radius, name] = [screenX(dot.x), screenY(dot.y), dotRadius(dot), nameOf(dot)];
   const text = name.length > 28 ? `${[...name].slice(0, 27).join("")}…` : name;
   if (text.length <= 2 && radius >= 8 && !dot.slices) {
@@ -66,7 +68,7 @@ function nameDot(lettering, dot) {
     lettering.write(text, { size: 11, colour: isPale ? INK : "white", halo: false }, () => [[x, y]]);
     return;
   }
-  const style = { size: radius > 9 ? 13 : 12, bold: dot === selection.dot };
+  const style = { size: radius > 9 ? 13 : 12, bold: dot === selection.dot, own: dot, optional };
   lettering.write(text, style, (w, h) =>
     SIDES.map(([dx, dy]) => {
       const reach = radius / Math.hypot(dx, dy);

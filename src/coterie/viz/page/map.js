@@ -1,6 +1,6 @@
 // Moving about the map, and pointing at things on it.
 
-const MARGIN = 30; // pixels around what is fitted
+const MARGIN = 34; // pixels around what is fitted
 const LEAST_SPAN = 10; // keeps the nodes of a tiny graph from filling the map
 const MAX_SCALE = isMap ? 2500 : 250;
 let fittedScale = 1;

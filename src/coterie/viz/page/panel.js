@@ -22,8 +22,8 @@ function showPanel(title, note, items, render) {
 }
 
 function showCommunities() {
-  showPanel(["Communities"], "Each with its best-connected node, and its size.", everyLabel, (label) => {
-    const name = [swatch(label), element("b", "", titleOf(label)), ` ${leadersOf(label, 1)}`];
+  showPanel(["Communities"], "Click one to list its members.", everyLabel, (label) => {
+    const name = [swatch(label), element("b", "", titleOf(label)), `: ${leadersOf(label, 4)}`];
     return entry(name, [count(sizeOf(label))], () => select(label));
   });
 }
