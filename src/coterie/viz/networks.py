@@ -167,7 +167,7 @@ def _name_discs(
         title, leader = _title(grouping.ids[label]), nodes[grouping.members(label)[0]]
         has_leader = asked is None and (nodes.dtype == object if limit is None else label < limit)
         texts = [f"{title}\n{shortened(leader, NAME_LENGTH)}"] * has_leader + [title]
-        sizes = (size + 2, size, size - 1.5)
+        sizes = (np.clip(scene.radii[label] * scale / 2, size - 1.5, size + 2), size - 1.5)
         if scene.radii[label] * scale < size / 2:
             break
         for text, each in product(texts, sizes):

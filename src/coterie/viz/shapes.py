@@ -75,10 +75,11 @@ def draw_nodes(ax: Axes, scene: Scene, dots: Dots, grouping: Grouping, scale: fl
 def draw_map(ax: Axes, scene: Scene, ties: Lines) -> None:
     kinds, emphasis = matplotlib("collections"), ties.emphasis
     order = emphasis.argsort(kind="stable")
+    least = np.clip(100 / max(order.size, 1), 0.25, 0.6)  # many lines must each be fainter
     lines = kinds.LineCollection(
         scene.centres[ties.ends[order]],
-        colors=rgba(np.full(order.size, -1), 0.25 + 0.6 * emphasis[order], tint=-0.15),
-        linewidths=0.3 + 4.5 * emphasis[order] ** 2,
+        colors=rgba(np.full(order.size, -1), least + (0.85 - least) * emphasis[order], tint=-0.15),
+        linewidths=1.2 * least + 4.5 * emphasis[order] ** 2,
     )
     _add(ax, lines, "ties", 1)
     rims = scene.centres.view(complex) + scene.radii[:, None] * np.exp(2j * np.pi * _CIRCLE)

@@ -58,10 +58,11 @@ function paintLine(from, to, colour, opacity, width) {
 
 function paintDiscs() {
   const { label } = selection;
+  const least = Math.min(Math.max(100 / ties.length, 0.2), 0.5); // many lines must each be fainter
   for (const { source, target, emphasis } of ties) {
     const isOwn = source === label || target === label;
-    const opacity = (0.2 + 0.6 * emphasis) * (label === null ? 1 : isOwn ? 1.5 : 0.3);
-    paintLine(discs[source], discs[target], "#818895", opacity, 0.6 + 6 * emphasis ** 2);
+    const opacity = (least + (0.8 - least) * emphasis) * (label === null ? 1 : isOwn ? 1.5 : 0.3);
+    paintLine(discs[source], discs[target], "#818895", opacity, 0.2 + 2 * least + 6 * emphasis ** 2);
   }
   pen.globalAlpha = 1;
   for (const disc of discs.filter(isInSight)) {

@@ -35,7 +35,9 @@ function fit() {
 // Brings the selection into view. A graph that is small enough to read whole stays where it is.
 function reveal() {
   const { label, dot } = selection;
-  const circles = isMap ? discs.filter((disc) => disc.index === label) : dots.filter((each) => belongs(each, label));
+  const circles = isMap
+    ? discs.filter((disc) => disc.index === label)
+    : dots.filter((each) => belongs(each, label));
   const isLegible = !isMap && view.scale >= 8 && (dot ? [dot] : circles).every(isInSight);
   if (circles.length && !isLegible) frame(circles, isMap ? 2.6 * circles[0].r : 3 * LEAST_SPAN);
 }
