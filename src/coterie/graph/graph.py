@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coterie.graph.adjacency import Adjacency
+from coterie.graph.induced import induced
 from coterie.graph.nodes import NodeIndex
 from coterie.runtime.arrays import Floats, frozen
 from coterie.runtime.errors import InputError, warn
-from coterie.runtime.records import Record
+from coterie.runtime.records import ReadOnlyDict, Record
 from coterie.runtime.threads import Team
 
 # Scores divide by the total weight and double it, and neither may overflow.
@@ -40,6 +41,11 @@ class Graph(Record):
     sides: NDArray[np.int8] | None = None
     node_data: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        columns = ReadOnlyDict({name: frozen(values) for name, values in self.node_data.items()})
+        object.__setattr__(self, "node_data", columns)
 
     def __repr__(self) -> str:
         return f"<Graph: {self.n_nodes:,} nodes, {self.n_edges:,} edges, {self.kind}>"
@@ -129,9 +135,10 @@ class Graph(Record):
     def subgraph(self, nodes: Iterable[Hashable]) -> "Graph":
         """The given nodes, in this graph's order, and the edges among them."""
         kept = np.unique(self.index.positions(nodes))
+        arcs = induced(self.arcs, kept, np.array([kept.size]), Team(1))
         return Graph(
             self.nodes[kept],
-            Adjacency.from_scipy(self.arcs.to_scipy()[kept][:, kept]),
+            arcs.unweighted() if (arcs.weights == 1).all() else arcs,
             self.loops[kept],
             self.directed,
             None if self.sides is None else self.sides[kept],

@@ -54,6 +54,11 @@ def _decline(**unsupported: bool) -> None:
             raise NotImplementedError(f"Coterie's version does not take {name}")
 
 
+def _sets(found: Partition) -> list[Nodes]:
+    """The communities as sets that the caller may change, as NetworkX's are."""
+    return list(map(set, found.communities))
+
+
 def _seed(state: random.Random | None) -> int:
     return 0 if state is None else state.randrange(2**31)
 
@@ -68,7 +73,7 @@ def louvain_communities(
     seed: random.Random | None = None,
 ) -> list[Nodes]:
     _decline(threshold=threshold != _THRESHOLD, max_level=max_level is not None)
-    return ct.louvain(G.weighted_by(weight), resolution=resolution, seed=_seed(seed)).communities
+    return _sets(ct.louvain(G.weighted_by(weight), resolution=resolution, seed=_seed(seed)))
 
 
 @_declining
@@ -89,7 +94,7 @@ def leiden_communities(
     graph, null = G.weighted_by(weight), "constant" if metric == "cpm" else "configuration"
     if metric == "cpm" and graph.directed:  # each pair of nodes has room for two arcs
         graph, resolution = graph.to_undirected(), 2 * resolution
-    return ct.leiden(graph, resolution=resolution, null=null, seed=_seed(seed)).communities
+    return _sets(ct.leiden(graph, resolution=resolution, null=null, seed=_seed(seed)))
 
 
 @_declining
@@ -136,7 +141,7 @@ def _splits(graph: Graph) -> Iterator[tuple[Nodes, ...]]:
 
     def level() -> tuple[Nodes, ...]:
         labels, count = components_without(links, removed, team)
-        return tuple(scored_partition(graph, labels, team, n_parts=count).communities)
+        return tuple(_sets(scored_partition(graph, labels, team, n_parts=count)))
 
     if not graph.n_edges:
         yield level()
@@ -160,7 +165,7 @@ def kernighan_lin_bisection(
     if partition is None:
         half = graph.n_nodes // 2
         found = ct.kernighan_lin(graph, sizes=(graph.n_nodes - half, half), seed=_seed(seed))
-        return tuple(found.communities)
+        return tuple(_sets(found))
     try:
         first, second = map(set, partition)
     except (TypeError, ValueError) as error:
@@ -168,7 +173,7 @@ def kernighan_lin_bisection(
     if not nx.community.is_partition(G.network, [first, second], backend="networkx"):
         raise nx.NetworkXError("partition invalid")
     # NetworkX returns the parts in the opposite order to that given.
-    return tuple(ct.kernighan_lin(graph, initial=[second, first]).communities)
+    return tuple(_sets(ct.kernighan_lin(graph, initial=[second, first])))
 
 
 @_declining

@@ -20,7 +20,7 @@ from coterie.results.display import communities_html
 from coterie.results.partition import Partition, scored_partition
 from coterie.runtime.arrays import frozen
 from coterie.runtime.errors import InputError
-from coterie.runtime.records import Record
+from coterie.runtime.records import ReadOnlyDict, ReadOnlySet, Record
 from coterie.runtime.threads import Team
 
 
@@ -100,12 +100,16 @@ class Cover(Record):
         """How many communities each node is in."""
         return frozen(self.held.counts())
 
-    @cached_property
+    @property
     def communities(self) -> list[set[Hashable]]:
-        """Each community's set of nodes."""
+        """Each community's set of nodes. The sets are read-only."""
+        return list(self._sets)
+
+    @cached_property
+    def _sets(self) -> list[set[Hashable]]:
         offsets, members = self.held.members(len(self))
         names = self.nodes[members].tolist()
-        return [set(names[first:last]) for first, last in pairwise(offsets.tolist())]
+        return [ReadOnlySet(names[first:last]) for first, last in pairwise(offsets.tolist())]
 
     @cached_property
     def membership(self) -> dict[Hashable, dict[Hashable, float]]:
@@ -113,8 +117,8 @@ class Cover(Record):
         seats = list(
             zip(self.ids[self.held.labels].tolist(), self.held.shares.tolist(), strict=True)
         )
-        rows = (dict(seats[first:last]) for first, last in pairwise(self.held.offsets.tolist()))
-        return dict(zip(self.nodes.tolist(), rows, strict=True))
+        rows = (ReadOnlyDict(seats[i:j]) for i, j in pairwise(self.held.offsets.tolist()))
+        return ReadOnlyDict(zip(self.nodes.tolist(), rows, strict=True))
 
     @property
     def shared(self) -> set[Hashable]:

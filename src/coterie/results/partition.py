@@ -18,7 +18,7 @@ from coterie.results.display import communities_html
 from coterie.results.history import NO_HISTORY, History
 from coterie.runtime.arrays import Indices, frozen
 from coterie.runtime.errors import InputError
-from coterie.runtime.records import Record
+from coterie.runtime.records import ReadOnlyDict, ReadOnlySet, Record
 from coterie.runtime.threads import Team
 
 
@@ -83,17 +83,21 @@ class Partition(Record):
         """The number of nodes under each label."""
         return frozen(np.bincount(self.labels, minlength=len(self)))
 
-    @cached_property
+    @property
     def communities(self) -> list[set[Hashable]]:
-        """The set of nodes under each label."""
+        """The set of nodes under each label. The sets are read-only."""
+        return list(self._sets)
+
+    @cached_property
+    def _sets(self) -> list[set[Hashable]]:
         offsets, members, _ = group_by(self.labels.astype(np.uint32), len(self))
         names = self.nodes[members].tolist()
-        return [set(names[first:last]) for first, last in pairwise(offsets.tolist())]
+        return [ReadOnlySet(names[first:last]) for first, last in pairwise(offsets.tolist())]
 
     @cached_property
     def membership(self) -> dict[Hashable, int]:
-        """Each node's community id."""
-        return dict(zip(self.nodes.tolist(), self.ids[self.labels].tolist(), strict=True))
+        """Each node's community id, in a read-only dict."""
+        return ReadOnlyDict(zip(self.nodes.tolist(), self.ids[self.labels].tolist(), strict=True))
 
     @property
     def changes(self) -> Any:
