@@ -78,3 +78,13 @@ def test_resolution_sets_the_size_of_the_communities():
     assert coarse.quality == pytest.approx(ct.modularity(network, coarse, resolution=0.05))
     assert len(ct.leading_eigenvector(network, resolution=0)) == 1
     assert len(ct.leading_eigenvector(network, resolution=1e300)) == 40
+
+
+def test_a_large_group_is_not_peeled_one_small_part_at_a_time():
+    """Each heavy edge draws the eigenvector to itself, so each would cost a whole solve."""
+    random, n = np.random.default_rng(0), 20_000
+    ends, weights = random.integers(0, n, (2, 3 * n)).tolist(), random.lognormal(0, 3, 3 * n)
+    graph, settled = ct.as_graph(zip(*ends, weights, strict=True)), set()
+    found = ct.leading_eigenvector(graph, progress=lambda _, done, __: settled.add(done))
+    assert len(settled) < 100  # at most one value a round
+    assert found.modularity > ct.leiden(graph).modularity - 0.03

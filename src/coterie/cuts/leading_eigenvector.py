@@ -1,6 +1,7 @@
 """Newman's method: split by the leading eigenvector of the modularity matrix, again and again."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from coterie.cuts.eigen.descent import lowest_pair
 from coterie.cuts.eigen.problems import modularity_problem
 from coterie.cuts.gains import NOISE
 from coterie.cuts.moves import refine_split
-from coterie.cuts.pieces import Piece, pieces
+from coterie.cuts.pieces import pieces
 from coterie.cuts.scaling import rescaled
 from coterie.cuts.ticks import Tick, ticking
 from coterie.graph.adjacency import Adjacency
@@ -31,6 +32,9 @@ from coterie.runtime.threads import Team
 _TOLERANCE = 1e-6
 _MAX_RESOLUTION = 1e100  # already splits every pair, and its square is finite
 _WORTH_THREADS = 20_000  # entries in a round's mean group
+_PEELING_BUDGET = 1_500_000  # entries
+_SMALL = 500  # nodes; such a group's exact eigenvector costs little
+_PEELED = 0.9  # a split that leaves this share of the nodes together has only peeled the group
 
 
 def leading_eigenvector(
@@ -51,7 +55,8 @@ def leading_eigenvector(
     Args:
         graph: A `Graph`, or anything that `as_graph` accepts.
         refine: Improve each split by moving single nodes across it, and at the end move single
-            nodes between all the communities.
+            nodes between all the communities. A large group from which splits keep peeling small
+            parts is then split by a rough eigenvector, which takes many of them at once.
         resolution: γ. Higher values give smaller communities.
         seed: Picks the eigenvector where the leading eigenvalue is repeated.
         threads: How many groups to work on at once. It never changes the answer.
@@ -96,6 +101,12 @@ def _tuned(
     return components(links, team, labels)[0]
 
 
+class _Group(NamedTuple):
+    nodes: Indices
+    links: Adjacency
+    spent: int = 0  # the entries of the groups that were only peeled on the way here
+
+
 @dataclass(frozen=True)
 class _Splitter:
     """A split gains `scale`·K₀·K₁ − cut, in units of weight, where K is a side's total degree."""
@@ -112,7 +123,7 @@ class _Splitter:
         # Most of a graph's components are too light for any split to pay for one edge.
         most = self.scale * (np.bincount(labels, self.degrees) / 2) ** 2
         wanted = np.flatnonzero((most > self.lightest) & (np.bincount(labels) > 1))
-        groups = list(pieces(links, labels, count, wanted))
+        groups = [_Group(*piece) for piece in pieces(links, labels, count, wanted)]
         while groups:
             groups = self._split_all(groups, labels.size, report)
             for group in groups:
@@ -120,7 +131,7 @@ class _Splitter:
                 count += 1
         return labels
 
-    def _split_all(self, groups: list[Piece], n: int, report: Report) -> list[Piece]:
+    def _split_all(self, groups: list[_Group], n: int, report: Report) -> list[_Group]:
         """The parts of those `groups` that can be split."""
         settled = n - sum(group.nodes.size for group in groups)
         entries = sum(group.links.neighbours.size for group in groups)
@@ -132,22 +143,33 @@ class _Splitter:
         splits = crew.map(lambda worker, g: self._split(g, crew.check if worker else tick), groups)
         return [part for parts in splits for part in parts]
 
-    def _split(self, group: Piece, tick: Tick) -> list[Piece]:
-        nodes, links = group
+    def _split(self, group: _Group, tick: Tick) -> list[_Group]:
+        nodes, links, spent = group
         if nodes.size < 2:
             return []
-        degrees = self.degrees[nodes]
-        problem = modularity_problem(links, degrees, self.scale)
-        leading = lowest_pair(problem, _TOLERANCE, self.seed, tick)
-        if leading.value >= 0:
+        degrees, sides = self.degrees[nodes], None
+        if self.refine and spent > _PEELING_BUDGET and nodes.size > _SMALL:
+            sides = self._sides(links, degrees, tick, rough=True)
+        if sides is None and (sides := self._sides(links, degrees, tick, rough=False)) is None:
             return []
+
+        # The eigenvector would only peel a side's components off one by one, at great cost.
+        labels, count = components(links, self.team.solo(), sides)
+        cost = links.neighbours.size
+        return [
+            _Group(nodes[members], inner, spent + cost * (members.size > _PEELED * nodes.size))
+            for members, inner in pieces(links, labels, count, range(count))
+        ]
+
+    def _sides(self, links: Adjacency, degrees: Floats, tick: Tick, rough: bool) -> Indices | None:
+        """A split that gains, if the eigenvector gives one."""
+        problem = modularity_problem(links, degrees, self.scale)
+        leading = lowest_pair(problem, _TOLERANCE, self.seed, tick, rough=rough)
+        if leading.value >= 0 and not rough:
+            return None
         sides = (leading.vector > 0).astype(np.uint32)
         if self.refine:
             refine_split(links, degrees, self.scale, sides, tick)
         one, other = np.bincount(sides, degrees, 2)
-        if self.scale * one * other <= cut_weight(links, sides, self.team.solo()) * (1 + NOISE):
-            return []
-        # The eigenvector would only peel a side's components off one by one, at great cost.
-        labels, count = components(links, self.team.solo(), sides)
-        parts = pieces(links, labels, count, range(count))
-        return [Piece(nodes[members], inner) for members, inner in parts]
+        cut = cut_weight(links, sides, self.team.solo())
+        return sides if self.scale * one * other > cut * (1 + NOISE) else None

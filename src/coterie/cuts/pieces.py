@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coterie.graph.adjacency import Adjacency, row
+from coterie.graph.adjacency import Adjacency
 from coterie.graph.groups import group_by
-from coterie.runtime.arrays import Floats, Indices, Offsets
-from coterie.runtime.kernels import kernel
+from coterie.graph.induced import induced
+from coterie.runtime.arrays import Indices
+from coterie.runtime.threads import Team
 
 
 class Piece(NamedTuple):
@@ -18,39 +19,16 @@ class Piece(NamedTuple):
 
 def pieces(links: Adjacency, labels: Indices, count: int, wanted: Iterable[int]) -> Iterator[Piece]:
     """The nodes of each `wanted` label, out of `count`, and the links among them."""
-    groups = group_by(labels, count, links)
-    places = np.empty_like(labels)
-    for label in wanted:
-        nodes = groups.members[groups.offsets[label] : groups.offsets[label + 1]]
-        if nodes.size == labels.size:
-            yield Piece(nodes, links)
-            continue
-        room = groups.work[label + 1] - groups.work[label]
-        offsets, neighbours = np.zeros(nodes.size + 1, np.int64), np.empty(room, np.uint32)
-        weights = np.empty(room if links.weights.size else 0)
-        used = _copy_rows(links, labels, nodes, places, offsets, neighbours, weights)
-        yield Piece(nodes, Adjacency.of(offsets, neighbours[:used], weights[:used]))
-
-
-@kernel
-def _copy_rows(
-    links: Adjacency,
-    labels: Indices,
-    nodes: Indices,
-    places: Indices,
-    offsets: Offsets,
-    neighbours: Indices,
-    weights: Floats,
-) -> int:
-    for place in range(nodes.size):
-        places[nodes[place]] = place
-    used = 0
-    for place in range(nodes.size):
-        for entry in row(links, nodes[place]):
-            neighbour = links.neighbours[entry]
-            neighbours[used] = places[neighbour]
-            if weights.size:
-                weights[used] = links.weights[entry]
-            used += labels[neighbour] == labels[nodes[place]]
-        offsets[place + 1] = used
-    return used
+    offsets, members, _ = group_by(labels, count)
+    groups = [members[offsets[label] : offsets[label + 1]] for label in wanted]
+    if count == 1 or not groups:
+        yield from (Piece(nodes, links) for nodes in groups)
+        return
+    inner = induced(links, np.concatenate(groups), np.array(list(map(len, groups))), Team(1))
+    first = 0
+    for nodes in groups:
+        rows = inner.offsets[first : first + nodes.size + 1]
+        entries = slice(rows[0], rows[-1])
+        neighbours = inner.neighbours[entries] - first
+        yield Piece(nodes, Adjacency.of(rows - rows[0], neighbours, inner.weights[entries].copy()))
+        first += nodes.size

@@ -23,6 +23,7 @@ from coterie.runtime.seeds import random_fraction
 SPARE_ROWS = 2  # of a basis, after the vector being improved: its last step, and its residual
 
 _ROUND_STEPS = 50  # these cost about as much as a factor, which may be made after any round
+_ROUGH_STEPS = 20
 _MAX_ROUNDS = 100
 _WORK_PER_CALL = 20_000_000
 _ROUNDING = 2e-15  # a residual below this share of the operator's norm is noise
@@ -34,12 +35,17 @@ class Eigenpair(NamedTuple):
     error: float  # a true eigenvalue is at most this far from `value`
 
 
-def lowest_pair(problem: Problem, tolerance: float, seed: int, tick: Tick) -> Eigenpair:
-    """The lowest eigenpair but for the constant vector, which must be an eigenvector."""
+def lowest_pair(
+    problem: Problem, tolerance: float, seed: int, tick: Tick, *, rough: bool = False
+) -> Eigenpair:
+    """The lowest eigenpair but for the constant vector, which must be an eigenvector.
+
+    A `rough` vector has had only a few steps, so it is still a mix of the lowest ones.
+    """
     basis = np.empty((2 + SPARE_ROWS, problem.roots.size))
     basis[0] = problem.roots.size**-0.5
     fill_randomly(basis[1], seed)
-    return Descent(problem, tolerance, seed, tick).improve(basis, 1)
+    return Descent(problem, tolerance, seed, tick).improve(basis, 1, rough)
 
 
 class _Goal(NamedTuple):
@@ -64,16 +70,17 @@ class Descent:
             diagonal=problem.operator.diagonal - problem.floor
         )
 
-    def improve(self, basis: Floats, index: int) -> Eigenpair:
+    def improve(self, basis: Floats, index: int, rough: bool = False) -> Eigenpair:
         """Make row `index` the lowest eigenvector that is orthogonal to the rows before it."""
         problem, n = self._problem, basis.shape[1]
         arrays = basis, index, np.empty((3, n)), np.empty((2, 3, 3))
         per_call = max(1, _WORK_PER_CALL // (problem.links.neighbours.size + n * (index + 10)))
         lowest, least, is_fresh = math.inf, math.inf, True
+        steps = _ROUGH_STEPS if rough else _ROUND_STEPS
         for _ in range(_MAX_ROUNDS):
-            for done in range(0, _ROUND_STEPS, per_call):
+            for done in range(0, steps, per_call):
                 self._tick()
-                count = min(per_call, _ROUND_STEPS - done)
+                count = min(per_call, steps - done)
                 height, residual, is_done = _descend(
                     self._operator, self._factor, self._goal, *arrays, count, is_fresh
                 )
@@ -81,7 +88,7 @@ class Descent:
                 if is_done:
                     break
             # Rounding in a hub's long row can keep the residual from ever reaching its goal.
-            if is_done or (height >= lowest * (1 - _ROUNDING) and residual > least / 2):
+            if is_done or rough or (height >= lowest * (1 - _ROUNDING) and residual > least / 2):
                 break
             lowest, least = min(lowest, height), min(least, residual)
             if self._factor is NO_FACTOR and self._is_crowded(height):
