@@ -1,4 +1,3 @@
-import io
 import re
 import subprocess
 import sys
@@ -7,10 +6,10 @@ import networkx as nx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pyarrow import parquet
 
 import coterie as ct
-from coterie.io.table_writers import write_delimited
-from coterie.io.trees import merge_columns, merge_table, to_newick
+from coterie.io.trees import to_newick
 from tests.support import edges
 
 _TOKEN = re.compile(r"'(?:[^']|'')*'|[(),;]|:[^,)]+|[^\s()\[\]':;,]+")
@@ -52,14 +51,19 @@ def test_newick_has_no_depth_limit():
     assert text.endswith(")" + ":1.0)" * 4999 + ";\n")
 
 
-def test_the_smallest_trees():
-    assert to_newick(ct.paris(nx.Graph())) == ";\n"
-    assert to_newick(ct.paris(nx.empty_graph([(1, 2)]))) == "'(1, 2)';\n"
-    assert merge_table(ct.paris(nx.Graph())).num_rows == 0
+@pytest.mark.parametrize(
+    ("graph", "text"), [(nx.Graph(), ";\n"), (nx.empty_graph([(1, 2)]), "'(1, 2)';\n")]
+)
+def test_the_smallest_trees(graph, text, tmp_path):
+    ct.write(ct.paris(graph), tmp_path / "tree.nwk")
+    ct.write(ct.paris(graph), tmp_path / "tree.parquet")
+    assert (tmp_path / "tree.nwk").read_text() == text
+    assert parquet.read_table(tmp_path / "tree.parquet").num_rows == 0
 
 
-def test_the_table_lists_the_merges():
-    assert merge_table(ct.greedy_modularity(edges("ab:3 bc"))).to_pydict() == {
+def test_the_table_lists_the_merges(tmp_path):
+    ct.write(ct.greedy_modularity(edges("ab:3 bc")), tmp_path / "tree.parquet")
+    assert parquet.read_table(tmp_path / "tree.parquet").to_pydict() == {
         "cluster": [3, 4],
         "left": [0, 2],
         "right": [1, 3],
@@ -68,19 +72,24 @@ def test_the_table_lists_the_merges():
         "left_node": ["a", "c"],
         "right_node": ["b", "a"],
     }
-    assert merge_table(ct.paris([(7, 9)]))["right_node"].to_pylist() == [9]
 
 
-def test_the_columns_suit_the_table_writers():
-    stream = io.BytesIO()
-    write_delimited(stream, merge_columns(ct.paris([("=x", "y,z")])), ",", verbatim=False)
-    assert stream.getvalue().splitlines()[1] == b'2,0,1,0.5,2,\'=x,"y,z"'
+def test_names_in_the_table_stay_text(capsys):
+    ct.write(ct.paris([("=x", "y,z")]), "-")
+    assert capsys.readouterr().out.splitlines()[1] == '2,0,1,0.5,2,\'=x,"y,z"'
+
+
+@pytest.mark.parametrize("suffix", ["csv", "json", "parquet"])
+def test_the_merges_are_never_taken_for_communities(suffix, tmp_path):
+    ct.write(ct.paris(nx.path_graph(6)), tmp_path / f"tree.{suffix}")
+    with pytest.raises(ct.InputError, match=r"holds a tree.*best\(\)|cannot tell which"):
+        ct.read_result(tmp_path / f"tree.{suffix}")
 
 
 @pytest.mark.subprocess
 def test_the_table_needs_no_pandas():
     script = (
-        "import sys, coterie; from coterie.io.trees import merge_table;"
-        "merge_table(coterie.paris([('a', 'b')])); sys.exit('pandas' in sys.modules)"
+        "import sys, coterie;"
+        "coterie.write(coterie.paris([('a', 'b')]), '-'); sys.exit('pandas' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -213,3 +213,10 @@ def test_a_graph_that_a_table_would_change_is_refused(graph, name, message, tmp_
 def test_leaving_out_node_attributes_is_not_silent(tmp_path):
     with pytest.warns(ct.CoterieWarning, match="'club'"):
         ct.write(ct.as_graph(nx.karate_club_graph()), tmp_path / "g.csv")
+
+
+def test_a_group_is_one_community(tmp_path):
+    group = ct.Group(("a", "c"), bound=2, optimal=True)
+    ct.write(group, tmp_path / "group.json")
+    saved = ct.read_result(tmp_path / "group.json")
+    assert (saved.communities, saved.optimal) == ([{"a", "c"}], True)

@@ -18,6 +18,7 @@ STANDARD_OUTPUT = "-"
 
 _FORMATS = {f".{name}": name for name in ("csv", "tsv", "json", "graphml", "gexf", "parquet")}
 _FORMATS[".pq"] = "parquet"
+_NEWICK = (".nwk", ".newick", ".tree", ".tre")
 _COMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 
 
@@ -36,6 +37,11 @@ def output_format(path: Destination) -> str:
             ".json, .graphml or .gexf (each may take .gz, .bz2 or .xz), or in .parquet"
         )
     return format
+
+
+def is_newick(path: Destination) -> bool:
+    """Whether `path` names the one format that only a dendrogram takes."""
+    return str(path).lower().endswith(_NEWICK)
 
 
 def check_writable(path: Destination) -> None:

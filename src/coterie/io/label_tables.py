@@ -97,11 +97,11 @@ def pick_columns(names: Sequence[str], wanted: Wanted) -> tuple[int, int]:
         raise InputError("is a table of edges, not of communities; open it with read")
     community = _column(names, "community", wanted.community, _COMMUNITY_NAMES, None)
     node = _column(names, "node", wanted.node, _NODE_NAMES, community)
-    if node is None:
+    if node is None and (community != 0 or len(names) == 2):
         node = int(community == 0)
-    if community is None and len(names) == 2:
+    if community is None and node is not None and len(names) == 2:
         community = 1 - node
-    if community is None or node == community or len(names) < 2:
+    if community is None or node is None or node == community or len(names) < 2:
         raise InputError(
             f"cannot tell which of its columns {_listed(names)} holds the nodes and which the "
             "communities; name them 'node' and 'community', or pass node= and community="

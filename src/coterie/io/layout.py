@@ -51,6 +51,7 @@ def check_header(header: Any, kind: str) -> None:
     if (held := entry(header, "kind", str)) != kind:
         mends = {"graph": "open it with read", "partition": "open it with read_result"}
         mends["cover"] = mends["hierarchy"] = mends["partition"]
+        mends["tree"] = "save one of its levels, from best() or cut()"
         raise InputError(f"holds a {held}, not a {kind}; {mends.get(held, 'upgrade Coterie')}")
 
 

@@ -1,12 +1,10 @@
 """A dendrogram as Newick text, and as a table of merges."""
 
 import re
-from typing import Any
 
 import numpy as np
 
-from coterie.graph.arrow import as_arrow
-from coterie.io.spelling import arrow_texts, printed
+from coterie.io.spelling import printed
 from coterie.io.table_writers import Column, Table
 from coterie.results.dendrogram import Dendrogram, nodes_merged
 
@@ -60,21 +58,6 @@ def merge_columns(tree: Dendrogram) -> Table:
         "left_node": Column(tree.nodes, members[:, 0].copy()),
         "right_node": Column(tree.nodes, members[:, 1].copy()),
     }
-
-
-def merge_table(tree: Dendrogram) -> Any:
-    """`merge_columns` as an Arrow table. Names that are not all numbers are in printed form."""
-    import pyarrow as pa
-
-    columns = merge_columns(tree)
-    arrays = []
-    for column in columns.values():
-        values, positions = column
-        array = as_arrow(values) if column.is_numeric else arrow_texts(printed(values))
-        arrays.append(array if positions is None else array.take(as_arrow(positions)))
-    return pa.Table.from_arrays(
-        arrays, schema=pa.schema(zip(columns, (a.type for a in arrays), strict=True))
-    )
 
 
 def _quoted(name: str) -> str:

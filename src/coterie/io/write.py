@@ -3,20 +3,27 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from coterie.graph.graph import Graph
+from coterie.graph.nodes import node_array
 from coterie.io.covers import cover_attributes, cover_header, cover_table
-from coterie.io.destination import Destination, output_format, whole_file
+from coterie.io.destination import Destination, is_newick, output_format, whole_file
 from coterie.io.edge_table import edge_table
 from coterie.io.formats.node_link import write_node_link
 from coterie.io.layout import hash_column, header_for, partition_header, partition_table
 from coterie.io.levels import hierarchy_header, level_columns
-from coterie.io.table_writers import write_delimited, write_json, write_parquet
+from coterie.io.spelling import utf8
+from coterie.io.table_writers import Table, write_delimited, write_json, write_parquet
+from coterie.io.trees import merge_columns, to_newick
 from coterie.results.cover import Cover
+from coterie.results.dendrogram import Dendrogram
+from coterie.results.group import Group
 from coterie.results.hierarchy import Hierarchy
 from coterie.results.partition import Partition
 from coterie.runtime.errors import InputError, warn
 
-Writable = Partition | Hierarchy | Cover | Graph
+Writable = Partition | Hierarchy | Cover | Dendrogram | Group | Graph
 
 _SEPARATORS = {"csv": ",", "tsv": "\t"}
 
@@ -33,6 +40,9 @@ def write(result: Writable, path: Destination, *, verbatim: bool = False) -> Non
 
     A cover has a row of `node`, `community` and `weight` for each membership. A node in no
     community has one row, with the community -1 and the weight 0.
+
+    A dendrogram is a table of its merges, or Newick text if `path` ends in .nwk. A group is a
+    partition of its own nodes, with one community.
 
     A path that ends in .graphml or .gexf holds the whole graph, with its nodes' attributes and a
     partition's `community` among them, for Gephi and Cytoscape.
@@ -55,10 +65,16 @@ def save(
     result: Writable, path: Destination, settings: Mapping[str, Any], *, verbatim: bool
 ) -> int:
     """`write`, recording more `settings`. Returns how many names were given a leading `'`."""
+    if isinstance(result, Dendrogram) and is_newick(path):
+        with whole_file(path) as stream:
+            stream.write(utf8(to_newick(result)))
+        return 0
     format = output_format(path)
     if format in ("graphml", "gexf"):
         _save_network(result, path, format)
         return 0
+    if isinstance(result, Group):
+        result = as_community(result)
     if isinstance(result, Partition):
         table, header = partition_table(result), partition_header(result, settings)
     elif isinstance(result, Hierarchy):
@@ -66,9 +82,11 @@ def save(
         header = hierarchy_header(result, settings)
     elif isinstance(result, Cover):
         table, header = cover_table(result), cover_header(result, settings)
+    elif isinstance(result, Dendrogram):
+        table, header = merge_columns(result), header_for("tree")
     elif not isinstance(result, Graph):
         raise InputError(
-            f"write takes a Partition or a Graph and then the path, not a {type(result).__name__}; "
+            f"write takes a result or a Graph and then the path, not a {type(result).__name__}; "
             "as_graph makes a Graph"
         )
     elif format == "json":
@@ -80,11 +98,26 @@ def save(
 
     if format not in _SEPARATORS and isinstance(result, Partition | Hierarchy):
         table = {**table, **hash_column(_leaves(result))}
+    return save_table(table, header, path, verbatim=verbatim)
+
+
+def save_table(
+    table: Table, header: Mapping[str, Any], path: Destination, *, verbatim: bool
+) -> int:
+    """`save`, for columns. Only JSON and Parquet have room for the `header`."""
+    format = output_format(path)
     with whole_file(path) as stream:
         if format in _SEPARATORS:
             return write_delimited(stream, table, _SEPARATORS[format], verbatim=verbatim)
         (write_json if format == "json" else write_parquet)(stream, table, header)
     return 0
+
+
+def as_community(group: Group, inner: Graph | None = None) -> Partition:
+    """The members as the one community of their `inner` graph, which every format can hold."""
+    labels, ids = np.zeros(group.size, np.int64), np.arange(min(group.size, 1))
+    nodes = node_array(group.members)
+    return Partition(nodes, labels, ids, bound=group.bound, optimal=group.optimal, graph=inner)
 
 
 def _leaves(result: Any) -> Any:
