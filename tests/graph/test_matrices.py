@@ -98,3 +98,15 @@ def test_a_sparse_matrix_loads_no_table_library():
         "assert not {'pandas', 'pyarrow'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("rows", [[[2, 1, 0], [0, 1, 3]], [[2, 2], [0, 3], [1, 1]], np.eye(0, 3)])
+def test_counts_that_would_make_idle_edges_are_a_matrix(rows):
+    graph = as_graph(np.array(rows))
+    assert np.bincount(graph.sides).tolist() == list(np.shape(rows))
+    assert graph.total_weight == np.sum(rows)
+
+
+def test_a_name_on_both_sides_never_becomes_another_nodes():
+    with pytest.raises(InputError, match="would become 'left:x', which another node has"):
+        as_graph([("x", "x"), ("left:x", "y")], bipartite=True)

@@ -119,3 +119,8 @@ def test_a_cross_table_is_not_guessed():
 def test_what_is_no_edge_table(data):
     with pytest.raises(InputError):
         as_graph(data)
+
+
+def test_a_weighted_table_offers_its_other_columns_as_other_weights():
+    table = pa.table({"source": [1], "target": [2], "weight": [3], "calls": [4]})
+    assert as_graph(table).notes[-1].endswith("unused; for other weights, pass weight='calls'")

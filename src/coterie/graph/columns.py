@@ -97,7 +97,7 @@ def describe_roles(layout: Layout, roles: Roles, options: Options) -> list[str]:
     """Notes on the columns that were used, and on numeric ones that could have been."""
     used = f"edges from {layout.label(roles.source)} to {layout.label(roles.target)}"
     if roles.weight is not None:
-        return [f"{used}, weighted by {layout.label(roles.weight)}", *_unused(layout, roles)]
+        used += f", weighted by {layout.label(roles.weight)}"
     return [used] if options.binary else [used, *_unused(layout, roles)]
 
 
@@ -127,7 +127,8 @@ def _unused(layout: Layout, roles: Roles) -> list[str]:
         for name in names[:5]
     ]
     columns = "column" if len(names) == 1 else "columns"
-    return [f"{len(names)} numeric {columns} unused; to weight edges, pass {' or '.join(options)}"]
+    purpose = "to weight edges" if roles.weight is None else "for other weights"
+    return [f"{len(names)} numeric {columns} unused; {purpose}, pass {' or '.join(options)}"]
 
 
 def _likely_ends(layout: Layout) -> list[int]:

@@ -56,14 +56,13 @@ def from_array(array: NDArray[Any], options: Options) -> Graph:
 def _could_list_edges(array: NDArray[Any]) -> bool:
     if array.ndim != 2 or array.dtype.kind not in "iuf" or array.shape[0] == array.shape[1]:
         return False
-    if array.shape[1] in (2, 3):
-        ends = np.asarray(array)[:, :2]
-    elif array.shape[0] == 2 and array.shape[1] > 3:
-        ends = np.asarray(array).T
-    else:
+    edges = np.asarray(array.T if array.shape[0] == 2 and array.shape[1] > 3 else array)
+    if edges.shape[1] not in (2, 3):
         return False
+    ends = edges[:, :2]
     only_marks = len(ends) > 1 and ((ends == 0) | (ends == 1)).all()
-    return not only_marks and bool((ends == ends.round()).all())
+    idle = (ends[:, 0] == ends[:, 1]) | (edges[:, 2:] == 0).any(axis=1)  # would join no two nodes
+    return not only_marks and 3 * idle.sum() < len(edges) and bool((ends == ends.round()).all())
 
 
 def from_labelled_matrix(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from coterie.runtime.arrays import Indices, frozen
+from coterie.runtime.arrays import Indices
 from coterie.runtime.errors import InputError
 
 ABSENT = -1
@@ -28,8 +28,8 @@ def attribute_array(values: Collection[Any]) -> NDArray[Any]:
     """One attribute of every node: as numbers if all are of one kind, and else as objects."""
     kinds = set(map(type, values))
     if kinds and all(issubclass(kind, float | np.floating) for kind in kinds):
-        return frozen(np.fromiter(values, np.float64, len(values)))
-    return frozen(np.fromiter(values, bool) if kinds == {bool} else node_array(values))
+        return np.fromiter(values, np.float64, len(values))
+    return np.fromiter(values, bool) if kinds == {bool} else node_array(values)
 
 
 def side_names(left: NDArray[Any], right: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -42,6 +42,11 @@ def side_names(left: NDArray[Any], right: NDArray[Any]) -> tuple[NDArray[Any], N
     left, right, names = left.astype(object), right.astype(object), left[shared].tolist()
     left[shared] = [f"left:{name}" for name in names]
     right[in_right[shared]] = [f"right:{name}" for name in names]
+    others = {*left[~shared], *np.delete(right, in_right[shared])}
+    if taken := others & {*left[shared], *right[in_right[shared]]}:
+        raise InputError(
+            f"a name on both sides would become {min(taken)!r}, which another node has; rename one"
+        )
     return left, right
 
 
