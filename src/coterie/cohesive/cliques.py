@@ -29,7 +29,7 @@ def max_k_clique(
     *,
     time_limit: float | None = None,
     threads: int | None = None,
-    progress: Progress = None,
+    progress: Progress = False,
 ) -> Group:
     """A largest set of nodes that are all within k hops of each other. k = 1 gives a clique.
 
@@ -55,7 +55,7 @@ def k_cliques(
     *,
     min_size: int = 1,
     time_limit: float | None = None,
-    progress: Progress = None,
+    progress: Progress = False,
 ) -> Stream:
     """The maximal sets of nodes that are all within k hops of each other, found on demand.
 
@@ -79,7 +79,7 @@ def k_clans(
     *,
     min_size: int = 1,
     time_limit: float | None = None,
-    progress: Progress = None,
+    progress: Progress = False,
 ) -> Stream:
     """Those of `k_cliques` whose own subgraph has a diameter of at most k.
 

@@ -16,7 +16,7 @@ def max_k_club(
     *,
     time_limit: float | None = None,
     threads: int | None = None,
-    progress: Progress = None,
+    progress: Progress = False,
 ) -> Group:
     """A largest set of nodes whose own subgraph has a diameter of at most k.
 

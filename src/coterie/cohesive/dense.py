@@ -50,7 +50,7 @@ def dense_group(
     size: int,
     around: Iterable[Hashable] | None = None,
     time_limit: float | None = None,
-    progress: Progress = None,
+    progress: Progress = False,
 ) -> Group:
     """A group C of `size` nodes with a high density contrast, holding the nodes `around`.
 

@@ -40,7 +40,7 @@ def k_plexes(
     *,
     min_size: int = 1,
     time_limit: float | None = None,
-    progress: Progress = None,
+    progress: Progress = False,
 ) -> Stream:
     """The k-plexes of at least `min_size` nodes that no larger one contains, found on demand.
 

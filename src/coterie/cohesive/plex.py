@@ -29,7 +29,7 @@ def max_k_plex(
     method: str = "search",
     time_limit: float | None = None,
     threads: int | None = None,
-    progress: Progress = None,
+    progress: Progress = False,
 ) -> Group:
     """A largest set C in which each member has at least |C| − k neighbours. k = 1 gives a clique.
 
@@ -67,7 +67,7 @@ def find_k_plex(
     size: int,
     time_limit: float | None = None,
     threads: int | None = None,
-    progress: Progress = None,
+    progress: Progress = False,
 ) -> Group | None:
     """A k-plex of exactly `size` nodes, or `None` if there is none.
 

@@ -31,7 +31,7 @@ def agglomerative(
     dimensions: int | None = None,
     seed: int = 0,
     threads: int | None = None,
-    progress: Progress = None,
+    progress: Progress = False,
 ) -> Dendrogram:
     """The tree made by always merging the two closest groups.
 

@@ -17,7 +17,7 @@ def edge_betweenness(
     *,
     endpoints: bool = True,
     threads: int | None = None,
-    progress: Progress = None,
+    progress: Progress = False,
 ) -> dict[tuple[Hashable, Hashable], float]:
     """How many shortest paths run along each edge: Σ σ_uv(e)/σ_uv over the connected pairs {u, v}.
 

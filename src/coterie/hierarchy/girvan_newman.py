@@ -28,7 +28,7 @@ def girvan_newman(
     *,
     n_communities: int | None = None,
     threads: int | None = None,
-    progress: Progress = None,
+    progress: Progress = False,
 ) -> Dendrogram:
     """The tree made by removing the edge of highest betweenness, rescoring, and repeating.
 

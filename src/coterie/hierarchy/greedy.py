@@ -14,7 +14,7 @@ from coterie.runtime.progress import Progress, reporting
 
 
 def greedy_modularity(
-    graph: GraphLike, *, resolution: float = 1.0, progress: Progress = None
+    graph: GraphLike, *, resolution: float = 1.0, progress: Progress = False
 ) -> Dendrogram:
     """The tree made by always merging the two adjacent communities that raise modularity most.
 

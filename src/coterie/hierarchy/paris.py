@@ -12,7 +12,7 @@ from coterie.results.dendrogram import Dendrogram, dendrogram_of
 from coterie.runtime.progress import Progress, reporting
 
 
-def paris(graph: GraphLike, *, progress: Progress = None) -> Dendrogram:
+def paris(graph: GraphLike, *, progress: Progress = False) -> Dendrogram:
     """The tree made by always merging the adjacent pair of least d_a·d_b / (2m·m_ab).
 
     Here m_ab is the weight between the two clusters, and d their degrees. That distance is the

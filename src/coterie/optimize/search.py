@@ -9,6 +9,7 @@ import numpy as np
 from coterie.graph.adjacency import Adjacency
 from coterie.graph.groups import renumber
 from coterie.graph.tally import Tallies
+from coterie.graph.union_find import singletons
 from coterie.measures.modularity import cut_weight
 from coterie.optimize.level import Level, coarsen, communities_of
 from coterie.optimize.moving import move_nodes
@@ -71,7 +72,7 @@ class Search:
 
     def run(self, initial: Indices | None = None, iterations: Iterations = None) -> Indices:
         """Labels found from `initial`, or from singletons. Communities may be disconnected."""
-        labels = _singletons(self._base.links.n_nodes) if initial is None else initial.copy()
+        labels = singletons(self._base.links.n_nodes) if initial is None else initial.copy()
         if iterations == "stable":
             return self._until_stable(labels, fresh=initial is None)
         labels, last_gain = self._cycle(self._base, labels, fresh=initial is None)
@@ -112,7 +113,7 @@ class Search:
             if count == labels.size:
                 break
             parts, n_parts = self._parts(level, labels, count, order, fresh)
-            coarse_labels = _singletons(n_parts)
+            coarse_labels = singletons(n_parts)
             # Communities grown from single nodes are a poor start; their parts do better afresh.
             if not fresh:
                 coarse_labels[parts] = labels
@@ -176,10 +177,6 @@ class Search:
 def cost_of(level: Level, labels: Indices, team: Team) -> float:
     """The weight cut plus the weight expected inside: −m·Q up to a constant, at any level."""
     return cut_weight(level.links, labels, team) + _expected(level, labels)
-
-
-def _singletons(n: int) -> Indices:
-    return np.arange(n, dtype=np.uint32)
 
 
 def _entries(level: Level) -> int:
