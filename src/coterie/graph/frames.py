@@ -124,4 +124,5 @@ def pandas_column(series: Any) -> Column:
     values = series.cat.categories if series.dtype == "category" else series
     if values.dtype == object or values.dtype.kind in "mM" or hasattr(series, "sparse"):
         return series.astype(object).to_numpy(na_value=None)  # Arrow would coerce mixed names
-    return pa.chunked_array(series)
+    cells = pa.array(series)
+    return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
