@@ -6,9 +6,10 @@ use, or import it inside their functions.
 
 import gc
 from collections.abc import Callable, Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 import coterie as ct
 from coterie.cli.compare import compare
@@ -23,6 +24,23 @@ from coterie.cli.split import split
 from coterie.cli.update import update
 
 COMMANDS: list[Callable[..., None]] = [detect, update, score, split, find, compare, scan, generate]
+
+
+class _PlainHelp:
+    """Shows --help as the other flags are shown, without a type."""
+
+    def get_help_option(self, context: Any) -> Any:
+        flag = super().get_help_option(context)  # type: ignore[misc]
+        flag.metavar = ""
+        return flag
+
+
+class _Group(_PlainHelp, TyperGroup):
+    pass
+
+
+class _Command(_PlainHelp, TyperCommand):
+    pass
 
 
 def _print_version(wanted: bool) -> None:
@@ -43,6 +61,7 @@ def _overview(
 def run(arguments: Sequence[str] | None = None) -> None:
     """Run the command with these arguments, and exit."""
     app = typer.Typer(
+        cls=_Group,
         callback=_overview,
         no_args_is_help=True,
         add_completion=False,
@@ -50,7 +69,7 @@ def run(arguments: Sequence[str] | None = None) -> None:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     for command in COMMANDS:
-        app.command()(as_command(command))
+        app.command(cls=_Command)(as_command(command))
     app(arguments, prog_name="coterie")
 
 

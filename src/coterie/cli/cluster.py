@@ -15,7 +15,7 @@ from coterie.cli.methods import Tuning
 from coterie.cli.options import STANDARD_STREAM, Source, option
 from coterie.cli.output import Output
 from coterie.cli.summary import asides, partition_facts
-from coterie.cli.terminal import counted, duration, harmless, working
+from coterie.cli.terminal import counted, harmless, working
 
 _PANEL = "On a cluster"
 _NOT_TAKEN = ("bipartite", "sheet")
@@ -75,8 +75,7 @@ class OnCluster:
             count = (counted(len(found), "community", "communities"), "bold cyan")
             score = (f"modularity {found.modularity:.4f}", "bold cyan")
             yield Text.assemble("\nLeiden found ", count, " with ", score)
-            saved = f"Saved to {harmless(output.output)}." if output.output else "Save with -o."
-            yield Text(f"Read and found in {duration(seconds)}. {saved}", "dim")
+            yield output.footer(read_and_found=seconds)
             yield from asides(remarks)
 
         facts: dict[str, Any] = {

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import typer
-from rich.text import Text
 
 from coterie.cli.cluster import OnCluster
 from coterie.cli.levels import levels_of, result_facts, result_lines
@@ -14,7 +13,6 @@ from coterie.cli.options import Source
 from coterie.cli.output import Output
 from coterie.cli.report import ReportFile
 from coterie.cli.summary import asides, graph_facts, graph_lines
-from coterie.cli.terminal import duration, harmless
 from coterie.cli.trees import TreeFile
 from coterie.cli.validation import Validation, validation_lines
 
@@ -57,9 +55,7 @@ def detect(
         yield from result_lines(tuning.title, graph, found)
         yield ""
         yield from validation_lines(checks)
-        times = f"Read in {duration(seconds['read'])}, found in {duration(seconds['detect'])}."
-        saved = f"Saved to {harmless(output.output)}." if output.output else "Save with -o FILE."
-        yield Text(f"{times} {saved}", "dim")
+        yield output.footer(read=seconds["read"], found=seconds["detect"])
         yield from asides(remarks)
 
     facts = {**graph_facts(graph), **result_facts(found), **tuning.settings, "seconds": seconds}

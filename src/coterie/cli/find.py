@@ -13,7 +13,7 @@ import coterie as ct
 from coterie.cli.options import Source, number, option
 from coterie.cli.output import Output
 from coterie.cli.summary import asides, graph_facts, graph_lines
-from coterie.cli.terminal import counted, duration, harmless
+from coterie.cli.terminal import counted, harmless
 
 _PANEL = "The search"
 _SHOWN_MEMBERS = 60
@@ -105,6 +105,8 @@ class Search:
 
 def find(search: Search, output: Output, source: Source) -> None:
     """Find the largest tightly knit group, or the densest of a size."""
+    from coterie.io.write import as_community
+
     output.check(source.file)
     started = time.perf_counter()
     graph = source.read()
@@ -113,16 +115,16 @@ def find(search: Search, output: Output, source: Source) -> None:
     seconds = {"read": read - started, "find": time.perf_counter() - read}
     inner = graph.subgraph(group or ())
     settings = {"kind": search.kind, "k": search.order}
-    remarks = output.save(_as_community(inner, group), settings)
+    remarks = output.save(
+        as_community(ct.Group((), 0, True) if group is None else group, inner), settings
+    )
 
     def summary() -> Iterator[Any]:
         yield from graph_lines(source.name, graph)
         yield ""
         yield from _group_lines(search, group, inner)
         yield ""
-        times = f"Read in {duration(seconds['read'])}, searched in {duration(seconds['find'])}."
-        saved = f"Saved to {harmless(output.output)}." if output.output else "Save with -o FILE."
-        yield Text(f"{times} {saved}", "dim")
+        yield output.footer(read=seconds["read"], searched=seconds["find"])
         yield from asides(remarks)
 
     facts = {
@@ -137,15 +139,6 @@ def find(search: Search, output: Output, source: Source) -> None:
         "seconds": seconds,
     }
     output.present(facts, [*graph.notes, *remarks], summary)
-
-
-def _as_community(inner: Any, group: Any) -> Any:
-    """The members as the one community of their own subgraph, which every format can hold."""
-    import numpy as np
-
-    labels, ids = np.zeros(inner.n_nodes, np.int64), np.arange(min(inner.n_nodes, 1))
-    proof = {} if group is None else {"bound": group.bound, "optimal": group.optimal}
-    return ct.Partition(inner.nodes, labels, ids, graph=inner, **proof)
 
 
 def _group_lines(search: Search, group: Any, inner: Any) -> Iterator[Any]:

@@ -13,7 +13,6 @@ from coterie.cli.options import STANDARD_STREAM, number, option
 from coterie.cli.output import Output
 from coterie.cli.score import SeedOption
 from coterie.cli.summary import asides, graph_facts, graph_lines, partition_facts
-from coterie.cli.tables import saved_line
 from coterie.cli.terminal import counted, harmless, working
 
 _FUNCTIONS = {"lfr": "lfr", "planted": "planted_partition"}
@@ -95,7 +94,7 @@ def generate(
             ]
         )
         yield ""
-        yield saved_line(output, "the graph")
+        yield output.footer("the graph")
 
     facts = {**graph_facts(graph), **partition_facts(planted), "mixing": mixing}
     output.present({**facts, "model": recipe.model, "seed": recipe.seed}, [], summary)

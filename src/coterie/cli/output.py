@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 import typer
+from rich.text import Text
 
 import coterie as ct
 from coterie.cli.options import STANDARD_STREAM, option
-from coterie.cli.terminal import counted, show, tell, working
+from coterie.cli.terminal import counted, duration, harmless, show, tell, working
 
 _PANEL = "Output"
 
@@ -71,13 +72,15 @@ class Output:
         if self.output is None:
             return []
         with contextlib.nullcontext() if self.output == STANDARD_STREAM else working("Writing"):
-            guarded = save(result, self.output, settings, verbatim=self.verbatim)
-        if not guarded:
-            return []
-        return [
-            f"{counted(guarded, 'name')} written with a leading ' so that no spreadsheet runs "
-            f"{'it' if guarded == 1 else 'them'}; --verbatim leaves names alone"
-        ]
+            return guard_notes(save(result, self.output, settings, verbatim=self.verbatim))
+
+    def footer(self, what: str = "", **seconds: float) -> Text:
+        """A summary's last line: how long each step took, by its verb, and where `what` went."""
+        steps = (f"{verb.replace('_', ' ')} in {duration(s)}" for verb, s in seconds.items())
+        times = f"{', '.join(steps).capitalize()}. " if seconds else ""
+        words = ["Saved", what, f"to {harmless(self.output)}."]
+        words = words if self.output else ["Save", what, "with -o FILE."]
+        return Text(times + " ".join(filter(None, words)), "dim")
 
     def present(
         self, facts: Mapping[str, Any], notes: Sequence[str], summary: Callable[[], Iterable[Any]]
@@ -90,6 +93,14 @@ class Output:
             tell("note", note)
         if self.as_json:
             print(json.dumps(_without_nan({**facts, "notes": notes}), allow_nan=False))
+
+
+def guard_notes(guarded: int) -> list[str]:
+    note = (
+        f"{counted(guarded, 'name')} written with a leading ' so that no spreadsheet runs "
+        f"{'it' if guarded == 1 else 'them'}; --verbatim leaves names alone"
+    )
+    return [note] if guarded else []
 
 
 def _resolved(path: str | os.PathLike[str]) -> str:

@@ -10,7 +10,7 @@ from coterie.cli.options import Source, number, option
 from coterie.cli.output import Output
 from coterie.cli.score import NullOption, SeedOption
 from coterie.cli.summary import graph_facts, graph_lines
-from coterie.cli.tables import check_table, grid, save_table, saved_line
+from coterie.cli.tables import check_table, grid, save_table
 from coterie.cli.terminal import counted
 
 _PANEL = "Scanning"
@@ -48,7 +48,7 @@ def scan(
         headings = ["resolution", "communities", "agreement", "modularity", "plateau at"]
         yield grid(headings, [_cells(row) for row in stretches])
         yield ""
-        yield saved_line(output, "the table")
+        yield output.footer("the table")
 
     facts = {
         **graph_facts(graph),

@@ -11,7 +11,7 @@ import coterie as ct
 from coterie.cli.options import Source, number, option
 from coterie.cli.output import Output
 from coterie.cli.summary import asides, graph_facts, graph_lines, overlap_remarks, partition_facts
-from coterie.cli.tables import check_table, grid, save_table, saved_line
+from coterie.cli.tables import check_table, grid, save_table
 from coterie.cli.terminal import counted, harmless
 from coterie.cli.validation import Validation, validation_lines
 
@@ -89,7 +89,7 @@ def score(
         yield from _table_lines(table)
         yield ""
         yield from validation_lines(checks)
-        yield saved_line(output, "every measure")
+        yield output.footer("every measure")
         yield from asides(remarks)
 
     facts = {**graph_facts(graph), **partition_facts(given), **counts, **checks}

@@ -16,7 +16,7 @@ from coterie.cli.methods import Method
 from coterie.cli.options import Source, input_file, number, option
 from coterie.cli.output import Output
 from coterie.cli.summary import asides, graph_facts, graph_lines, partition_facts
-from coterie.cli.terminal import counted, duration, harmless
+from coterie.cli.terminal import counted, harmless
 
 METHODS = {
     "multilevel": Method("Multilevel partitioning", "balanced_partition"),
@@ -199,9 +199,7 @@ def split(request: Request, output: PartsOutput, source: Source) -> None:
         yield ""
         yield from _part_lines(METHODS[request.method].title, graph, found, loads)
         yield ""
-        times = f"Read in {duration(seconds['read'])}, split in {duration(seconds['split'])}."
-        saved = f"Saved to {harmless(output.output)}." if output.output else "Save with -o FILE."
-        yield Text(f"{times} {saved}", "dim")
+        yield output.footer(read=seconds["read"], split=seconds["split"])
         yield from asides(remarks)
 
     facts = {

@@ -9,11 +9,8 @@ import typer
 import coterie as ct
 from coterie.cli.options import STANDARD_STREAM, option
 from coterie.cli.output import Output
-from coterie.cli.tables import save_columns
+from coterie.cli.tables import TABLE_FORMATS
 from coterie.cli.terminal import harmless
-
-_NEWICK = (".nwk", ".newick", ".tree", ".tre")
-_TABLES = (".csv", ".tsv", ".json", ".parquet")
 
 
 @dataclass(frozen=True)
@@ -25,13 +22,14 @@ class TreeFile:
 
     def check(self, output: Output, *inputs: str | os.PathLike[str]) -> None:
         """Find out before the work that the tree can be saved, and not over another file."""
-        from coterie.io.destination import check_writable
+        from coterie.io.destination import check_writable, is_newick
 
         if self.tree is None:
             return
-        if not (self._is_newick or self._is_table):
+        if not (is_newick(self.tree) or _is_table(self.tree)):
             raise typer.BadParameter(
-                f"end it in .nwk for Newick, or in one of {', '.join(_TABLES)}", param_hint="--tree"
+                "end it in .nwk for Newick, or in .csv, .tsv, .json or .parquet",
+                param_hint="--tree",
             )
         output.refuse_clash("--tree", self.tree, *inputs)
         check_writable(self.tree)
@@ -40,28 +38,14 @@ class TreeFile:
         """Write the file, if one was asked for, and return notes on it."""
         if self.tree is None:
             return []
-        from coterie.io.destination import whole_file
-        from coterie.io.spelling import utf8
-        from coterie.io.trees import merge_columns, to_newick
+        notes = replace(output, output=self.tree).save(tree, {})
+        return [f"the tree is in {harmless(self.tree)}", *notes]
 
-        notes = [f"the tree is in {harmless(self.tree)}"]
-        if self._is_table:
-            return notes + save_columns(
-                replace(output, output=self.tree), "tree", merge_columns(tree)
-            )
-        with whole_file(self.tree) as stream:
-            stream.write(utf8(to_newick(tree)))
-        return notes
 
-    @property
-    def _is_newick(self) -> bool:
-        return str(self.tree).lower().endswith(_NEWICK)
+def _is_table(path: str) -> bool:
+    from coterie.io.destination import output_format
 
-    @property
-    def _is_table(self) -> bool:
-        from coterie.io.destination import output_format
-
-        try:
-            return self.tree != STANDARD_STREAM and f".{output_format(str(self.tree))}" in _TABLES
-        except ct.InputError:
-            return False
+    try:
+        return path != STANDARD_STREAM and output_format(path) in TABLE_FORMATS
+    except ct.InputError:
+        return False

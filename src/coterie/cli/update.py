@@ -13,7 +13,6 @@ from coterie.cli.options import Source, number, option
 from coterie.cli.output import Output
 from coterie.cli.score import NullOption
 from coterie.cli.summary import asides, graph_facts, graph_lines
-from coterie.cli.tables import saved_line
 from coterie.cli.terminal import counted, harmless
 
 _PANEL = "Updating"
@@ -65,7 +64,7 @@ def update(
         yield Text.assemble(f"Communities since {harmless(previous)}: ", (listed, "bold cyan"))
         yield from asides([f"{counted(added, 'node')} added and {removed:,} removed", *remarks])
         yield ""
-        yield saved_line(output, "the result")
+        yield output.footer(read=seconds["read"], updated=seconds["update"])
 
     facts = {**graph_facts(graph), **result_facts(found), "method": "update"}
     facts |= {"max_size": leaves.max_size, "seed": leaves.seed, "seconds": seconds}

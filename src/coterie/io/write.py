@@ -98,10 +98,10 @@ def save(
 
     if format not in _SEPARATORS and isinstance(result, Partition | Hierarchy):
         table = {**table, **hash_column(_leaves(result))}
-    return save_table(table, header, path, verbatim=verbatim)
+    return save_columns(table, header, path, verbatim=verbatim)
 
 
-def save_table(
+def save_columns(
     table: Table, header: Mapping[str, Any], path: Destination, *, verbatim: bool
 ) -> int:
     """`save`, for columns. Only JSON and Parquet have room for the `header`."""
