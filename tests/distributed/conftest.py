@@ -1,4 +1,3 @@
-import dask
 import pytest
 
 from coterie.distributed.cluster import local_client
@@ -7,11 +6,7 @@ from coterie.distributed.cluster import local_client
 @pytest.fixture(scope="package")
 def client():
     """Two worker processes, shared by all the tests, which leave it as they found it."""
-    patience = {
-        "distributed.comm.timeouts.connect": "300s",
-        "distributed.comm.timeouts.tcp": "300s",
-    }
-    with dask.config.set(patience), local_client(2) as client:
+    with local_client(2) as client:
         yield client
 
 

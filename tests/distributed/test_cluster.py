@@ -1,14 +1,17 @@
 """What only real worker processes can show."""
 
+import json
 import os
 import signal
 import time
 
 import dask.dataframe as dd
 import pandas as pd
+import psutil
 import pytest
 
 import coterie as ct
+from coterie.cli import run
 
 pytestmark = pytest.mark.subprocess
 
@@ -47,8 +50,6 @@ def test_it_is_as_good_as_in_memory(client, frame, found):
 
 
 def test_a_local_cluster_listens_only_on_loopback(client):
-    import psutil
-
     pids = {os.getpid(), *client.run(os.getpid).values()}
     sockets = [each for pid in pids for each in psutil.Process(pid).net_connections()]
     assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
@@ -75,7 +76,7 @@ def test_it_needs_a_client_and_files(client, files):
 def test_ctrl_c_cancels_our_work_and_no_other(client, files):
     def interrupt(stage, done, total):
         if stage == "Level 1: sweep 1":
-            signal.raise_signal(signal.SIGINT)
+            raise KeyboardInterrupt
 
     other = client.submit(abs, -7)
     with pytest.raises(KeyboardInterrupt) as held:  # whose frames keep the futures alive
@@ -87,10 +88,6 @@ def test_ctrl_c_cancels_our_work_and_no_other(client, files):
 
 
 def test_the_command(client, files, found, tmp_path, capsys):
-    import json
-
-    from coterie.cli import run
-
     out = tmp_path / "communities"
     with pytest.raises(SystemExit) as stop:
         run(["detect", files, "--scheduler", client.scheduler.address, "--json", "-o", str(out)])

@@ -21,12 +21,15 @@ class InTurn:
     """Stands in for `Cluster`: a future is its own result."""
 
     n_lanes = 3
+    memory_limit = 10**9
 
     def __init__(self, client, report):
         pass
 
     def map(self, task, items, *shared, lane=None):
         return [task(item, *shared) for item in items]
+
+    peek = map
 
     def submit(self, task, *arguments, lane=None):
         return task(*arguments)
@@ -139,6 +142,12 @@ def test_neither_files_nor_lanes_nor_shards_change_the_labels(folder, monkeypatc
     assert "every edge is listed both ways; one copy was kept" in again.notes
 
 
+def test_more_iterations_gain_where_communities_are_weak(folder):
+    path = folder(dealt(nx.barabasi_albert_graph(3000, 4, seed=1).edges, "source,target"))
+    once, thrice = (ct.distributed.leiden(path, iterations=count) for count in (1, 3))
+    assert thrice.modularity > once.modularity + 0.002
+
+
 @pytest.mark.parametrize("build", [nx.star_graph, nx.path_graph, nx.ladder_graph])
 def test_awkward_shapes_without_a_handover(folder, build):
     rows = list(build(400).edges)
@@ -192,6 +201,7 @@ def test_a_pattern_a_file_and_a_url(folder):
         ({"a.csv": "1,2,1e308\n", "b.csv": "1,2,1e308\n"}, {}, "the weights add up to"),
         ({"a.csv": "from,to,year\n1,2,1999\n", "b.csv": "2,3,2001\n"}, {}, r"b\.csv .* not laid"),
         ({"a.txt": "% asym\n1 2\n", "b.txt": "2 3\n"}, {}, r"b\.txt declares no direction"),
+        ({"a.csv": "1,2\n", "b.csv": "x,y\n2,3\n"}, {}, r"b\.csv .* not laid out like"),
         ({"a.txt": "% bip\n1 2\n"}, {}, "two sides"),
         ({"a.csv": ",a,b\na,0,1\nb,1,0\n"}, {}, "adjacency matrix"),
         ({"a.csv": "1,2\n", "README.md": "Our edges"}, {}, r"README\.md: is neither"),
@@ -202,6 +212,20 @@ def test_a_pattern_a_file_and_a_url(folder):
 def test_bad_input(folder, files, options, message):
     with pytest.raises(ct.InputError, match=message):
         ct.distributed.leiden(folder(files), **options)
+
+
+def test_links_matched_folders_and_empty_tables_lose_nothing(folder, tmp_path):
+    path = folder({"day=1/a.csv": "1,2\n", "day=2.csv": "2,3\n", "_old/a.csv": "3,4\n"})
+    pd.DataFrame({"source": [], "target": []}).to_parquet(path / "day=3.parquet")
+    (path / "day=4").symlink_to(path / "_old")
+    for name in path, path / "day=*":
+        assert ct.distributed.leiden(name).nodes.tolist() == [1, 2, 3, 4]
+
+
+def test_nodes_that_no_worker_could_hold_are_refused(folder, monkeypatch):
+    monkeypatch.setattr(InTurn, "memory_limit", 100)
+    with pytest.raises(ct.InputError, match="6 nodes need over"):
+        ct.distributed.leiden(folder(dealt(edges(BARBELL))))
 
 
 def test_a_large_file_is_read_in_parts_or_refused(tmp_path, monkeypatch):

@@ -18,6 +18,7 @@ from coterie.cli.summary import asides, partition_facts
 from coterie.cli.terminal import counted, harmless, working
 
 _PANEL = "On a cluster"
+_TUNING = ("resolution", "iterations", "seed")
 _NOT_TAKEN = ("bipartite", "sheet")
 
 
@@ -61,7 +62,7 @@ class OnCluster:
         with self._client(source.threads) as client:
             found = ct.distributed.leiden(source.file, client=client, progress=True, **options)
         seconds = time.perf_counter() - started
-        settings = {"method": "leiden", "seed": tuning.seed or 0}
+        settings = {"method": "leiden", "seed": 0, **tuning.given}
         remarks = output.save(found, settings) if folder is None else []
         if folder is not None:
             with working("Writing"):
@@ -91,9 +92,11 @@ class OnCluster:
         """The library's options. One that a cluster cannot honour is bad usage."""
         if tuning.method != "leiden":
             raise typer.BadParameter(f"a cluster runs only leiden, not {tuning.method}")
+        if tuning.iterations == "stable":
+            raise typer.BadParameter("on a cluster, --iterations must be a count")
         if source.file == STANDARD_STREAM:
             raise typer.BadParameter("a cluster reads files, not standard input")
-        refused = [name for name in tuning.given if name not in ("resolution", "seed")]
+        refused = [name for name in tuning.given if name not in _TUNING]
         refused += [name for name in _NOT_TAKEN if getattr(source, name)]
         refused += ["threads"] * bool(source.threads and not self.workers)
         for group in others:

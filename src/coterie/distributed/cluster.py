@@ -3,14 +3,19 @@
 Every task is a pure function, so Dask can run it again on any worker if its result is lost.
 """
 
+import asyncio
 import contextlib
 import logging
+import math
+import signal
+import sys
 import time
 import weakref
 from collections.abc import Callable, Iterator, Sequence
+from multiprocessing import resource_tracker
 from typing import Any
 
-from coterie.runtime.errors import InputError
+from coterie.runtime.errors import InputError, check_count
 from coterie.runtime.extras import import_extra
 from coterie.runtime.progress import Report
 
@@ -30,21 +35,42 @@ def local_client(workers: int, threads: int = 1, **options: Any) -> Iterator[Any
     There is no dashboard. `options`, such as `memory_limit`, go to Dask's `LocalCluster`.
     """
     distributed = dask_module()
+    workers, threads = check_count("workers", workers), check_count("threads", threads)
     options.setdefault("memory_limit", distributed.system.MEMORY_LIMIT // workers)
-    with (
-        distributed.LocalCluster(
-            n_workers=workers,
-            threads_per_worker=threads,
-            host="127.0.0.1",
-            dashboard_address=None,
-            # Even without a dashboard there is a health page, which would claim port 8787.
-            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-            silence_logs=logging.CRITICAL,
-            **options,
-        ) as cluster,
-        distributed.Client(cluster, set_as_default=False) as client,
-    ):
+    with contextlib.ExitStack() as stack:
+        with _deaf_to_ctrl_c():
+            cluster = distributed.LocalCluster(
+                n_workers=0,
+                threads_per_worker=threads,
+                host="127.0.0.1",
+                dashboard_address=None,
+                # Even without a dashboard there is a health page, which would claim port 8787.
+                scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+                silence_logs=logging.CRITICAL,
+                **options,
+            )
+            stack.enter_context(cluster)
+        client = stack.enter_context(distributed.Client(cluster, set_as_default=False))
+        cluster.scale(workers)
+        cluster.sync(asyncio.wait_for, cluster, None)  # raises if a worker cannot start
         yield client
+
+
+@contextlib.contextmanager
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    """Threads that start here never see Ctrl-C, nor do the processes that they start.
+
+    A terminal sends it to the workers too, which would die noisily and be started again.
+    """
+    if sys.platform == "win32":
+        yield
+        return
+    resource_tracker.ensure_running()  # which unblocks the signal in the thread that starts it
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 class Cluster:
@@ -64,35 +90,36 @@ class Cluster:
             )
         self._client = client
         self._futures: weakref.WeakSet[Future] = weakref.WeakSet()
-        while not (workers := client.nthreads()):
+        while not (workers := client.scheduler_info(n_workers=-1)["workers"]):
             report("Waiting for a worker", 0, None)
             time.sleep(_POLL_SECONDS)
         self._workers = sorted(workers)
         self.n_lanes = len(workers)
+        self.memory_limit = min(each["memory_limit"] or math.inf for each in workers.values())
 
     def map(
         self, task: Callable[..., Any], items: Sequence[Any], *shared: Any, lane: int | None = None
     ) -> list[Future]:
         """`task(item, *shared)` for each item. Futures among the arguments become their results."""
-        place = {} if lane is None else {"workers": self._workers[lane % self.n_lanes]}
         columns = [[argument] * len(items) for argument in shared]
-        futures = self._client.map(
-            task, items, *columns, pure=False, allow_other_workers=bool(place), **place
-        )
-        self._futures.update(futures)
-        return futures
+        if lane is None:
+            return self._map(task, items, *columns)
+        worker = self._workers[lane % self.n_lanes]
+        return self._map(task, items, *columns, workers=worker, allow_other_workers=True)
+
+    def peek(self, task: Callable[[Any], Any], futures: Sequence[Future]) -> list[Future]:
+        """`map` for a quick task, which jumps the queue to run before its input is spilled."""
+        return self._map(task, futures, priority=1)
+
+    def split(self, future: Future, count: int) -> list[Future]:
+        """A future for each item of a sequence."""
+        return self._map(_item, [future] * count, range(count), priority=1)
 
     def submit(self, task: Callable[..., Any], *arguments: Any, lane: int | None = None) -> Future:
         return self.map(task, arguments[:1], *arguments[1:], lane=lane)[0]
 
     def compute(self, delayed: Sequence[Any]) -> list[Future]:
         futures = self._client.compute(delayed)
-        self._futures.update(futures)
-        return futures
-
-    def split(self, future: Future, count: int) -> list[Future]:
-        """A future for each item of a sequence. These go first, so that it is never spilled."""
-        futures = self._client.map(_item, [future] * count, range(count), pure=False, priority=1)
         self._futures.update(futures)
         return futures
 
@@ -123,6 +150,11 @@ class Cluster:
         """Dask cancels the tasks, and frees the results, that no future asks for."""
         for future in list(self._futures):
             future.release()
+
+    def _map(self, task: Callable[..., Any], *columns: Any, **placing: Any) -> list[Future]:
+        futures = self._client.map(task, *columns, pure=False, **placing)
+        self._futures.update(futures)
+        return futures
 
 
 def _item(items: Sequence[Any], index: int) -> Any:

@@ -29,6 +29,7 @@ def leiden(
     *,
     client: Any = None,
     resolution: float = 1.0,
+    iterations: int | None = None,
     seed: int = 0,
     shards: int | None = None,
     handover: int = 5_000_000,
@@ -55,9 +56,11 @@ def leiden(
             as a path or an fsspec URL that the workers can open too; or a Dask DataFrame.
         client: A `dask.distributed.Client`. By default, the current one.
         resolution: γ. Higher values give smaller communities.
+        iterations: How many times to go through all the levels. The default is one, and up to three
+            where they are likely to pay.
         seed: Each seed gives one answer, on any number of workers.
         shards: How many shards hold the edges, rounded up to a multiple of 8. By default, one for
-            each million edges or so, up to 2,048.
+            every million or two edges, up to 2,048.
         handover: A contracted graph of at most this many edges is finished in one worker's memory.
         progress: `True` for a bar, or a function of (stage, done, total).
         storage_options: For the URL's file system, such as its credentials.
@@ -71,6 +74,7 @@ def leiden(
     map equation".
     """
     resolution, root_seed = check_number("resolution", resolution), check_seed(seed)
+    iterations = None if iterations is None else check_count("iterations", iterations)
     shards = None if shards is None else check_count("shards", shards)
     handover = check_count("handover", handover, least=0)
     check_header_option(header)
@@ -82,7 +86,9 @@ def leiden(
         graph, names, places, total, scale, facts = load(
             cluster, edges, reader, resolution, shards, child_seed(root_seed, "places")
         )
-        forest = ShardedSearch(cluster, total, handover, root_seed).run(graph, resolution)
+        forest = ShardedSearch(cluster, total, handover, root_seed).run(
+            graph, resolution, iterations
+        )
         outcome = cluster.submit(conclude, forest, graph.level, places, scale)
         names, (labels, cut, expected) = cluster.gather("Connecting communities", [names, outcome])
 

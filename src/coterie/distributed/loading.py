@@ -22,6 +22,7 @@ from coterie.runtime.threads import Team
 
 _MERGED_AT_ONCE = 4
 _MAX_NOTES = 10
+_LEAST_NODE_BYTES = 52  # masses, sizes, a tally, and the replica before and after a sub-round
 
 
 class Loaded(NamedTuple):
@@ -38,7 +39,10 @@ def load(
 ) -> Loaded:
     """Read the edges, number their nodes, and build the shards."""
     options, pieces = reader.options, reader.pieces(cluster, edges)
-    summaries: list[Summary] = cluster.gather("Reading", cluster.map(attrgetter("summary"), pieces))
+    own_names = cluster.peek(attrgetter("names"), pieces)
+    summaries: list[Summary] = cluster.gather(
+        "Reading", cluster.peek(attrgetter("summary"), pieces)
+    )
     filled = [summary for summary in summaries if summary.n_rows] or summaries[:1]
     _check_alike(filled)
     directed = any(summary.has_arcs for summary in filled)
@@ -47,21 +51,33 @@ def load(
     if as_text and not all(summary.is_text for summary in filled):
         notes.append("not every id is an integer, so every id was read as text")
 
-    names = _all_names(cluster, pieces, as_text)
+    names = _all_names(cluster, own_names, as_text)
     n_nodes = cluster.fetch("Numbering the nodes", len, names)
     check_node_count(n_nodes)
+    if (need := _LEAST_NODE_BYTES * n_nodes) > cluster.memory_limit:
+        raise InputError(
+            f"{n_nodes:,} nodes need over {need // 10**6:,} MB on every worker, but one has "
+            f"{cluster.memory_limit // 10**6:,} MB; use fewer workers with more memory"
+        )
     places = cluster.submit(shuffled, n_nodes, seed)
     parts = cluster.map(_numbered, pieces, names, places, directed)
-    del pieces
-    surveys = cluster.gather("Numbering the edges", cluster.map(_survey, parts))
+    del pieces, own_names
+    surveys = cluster.gather("Numbering the edges", cluster.peek(_survey, parts))
     sizes, skews, has_links = zip(*surveys, strict=True)
     both_ways = not directed and any(has_links) and cancels(skews)
     notes += [BOTH_WAYS] * both_ways
     notes += [TWO_ARCS] * (sum(sizes) > sum(summary.n_rows for summary in filled))
 
     rule = "max" if options.binary else options.repeats
-    plan = Plan(n_nodes, n_shards, mirror=not both_ways, directed=directed, rule=rule)
-    shards, counts = deal_out(cluster, parts, sizes, plan)
+    plan = Plan(
+        n_nodes,
+        n_shards,
+        not both_ways,
+        directed,
+        rule,
+        has_weights=filled[0].columns[2] is not None,
+    )
+    shards, masses, counts = deal_out(cluster, parts, sizes, plan)
     if n_repeats := sum(count.n_repeats for count in counts):
         if options.repeats == "error":
             pair = next(count.repeated for count in counts if count.n_repeats)
@@ -71,11 +87,9 @@ def load(
     check_total_weight(total_weight)
 
     scale = 1 / (total_weight or 1.0) / (1 if directed else 4)
-    level = cluster.submit(
-        _first_level, cluster.map(attrgetter("masses"), shards), resolution * scale
-    )
+    level = cluster.submit(_first_level, masses, resolution * scale)
     facts = {
-        "n_edges": sum(count.n_edges for count in counts),
+        "n_edges": sum(count.n_ends for count in counts) // 2,
         "directed": directed,
         "weighted": any(count.weighted for count in counts),
         "notes": tuple(notes),
@@ -87,7 +101,7 @@ def load(
 
 def _check_alike(summaries: Sequence[Summary]) -> None:
     """Refuse pieces that would not make one table."""
-    first = next((each for each in summaries if each.headings), summaries[0])
+    first = summaries[0]  # which alone has a header, if one file was cut into several
     for each in summaries:
         if each.headings != first.headings if each.headings else each.columns != first.columns:
             raise InputError(
@@ -104,8 +118,7 @@ def _check_alike(summaries: Sequence[Summary]) -> None:
         )
 
 
-def _all_names(cluster: Cluster, pieces: list[Future], as_text: bool) -> Future:
-    names = cluster.map(attrgetter("names"), pieces)
+def _all_names(cluster: Cluster, names: list[Future], as_text: bool) -> Future:
     while True:
         few = [names[i : i + _MERGED_AT_ONCE] for i in range(0, len(names), _MERGED_AT_ONCE)]
         names = cluster.map(naming.union, few, as_text)

@@ -2,9 +2,10 @@
 
 import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -86,28 +87,19 @@ class Reader:
 
     def _files(self, url: str) -> list["_File"]:
         system, root = file_system(url, self.storage_options)
-        is_folder = system.isdir(root)
-        if system.exists(root):
-            found = system.find(root, detail=True)
-        else:
-            found = system.glob(root, detail=True)
         files = []
-        for path, details in sorted(found.items()):
-            below = Path(path.removeprefix(root) if is_folder else Path(path).name).parts
-            is_hidden = path != root and any(name.startswith((".", "_")) for name in below)
-            if is_hidden or details["type"] == "directory":
-                continue
+        for path, size, is_named in _listing(system, root):
             source = self.template._replace(path=Path(path), opener=partial(system.open, path))
             with _naming(path):
                 format = format_name(self.format, source)
-                is_stray = is_folder and self.format is None and source.suffix not in _SUFFIXES
+                is_stray = not (is_named or self.format or source.suffix in _SUFFIXES)
                 if is_stray or format not in ("edgelist", "parquet"):
                     raise InputError(
                         "is neither Parquet nor an edge list, to judge by its name; pick the files "
                         "with a pattern such as 'edges/*.csv', or pass format= (--format)"
                     )
                 if format == "edgelist":
-                    _check_text_size(details["size"] or 0)
+                    _check_text_size(size)
             files.append(_File(self, source, format == "parquet"))
         if not files:
             raise InputError(f"{url}: there are no files to read; check the name")
@@ -187,6 +179,29 @@ def file_system(url: str, storage_options: dict[str, Any] | None) -> tuple[Any, 
         return url_to_fs(url, **(storage_options or {}))
     except (ValueError, ImportError) as error:
         raise InputError(f"{url}: cannot be opened ({error})") from error
+
+
+def _listing(system: Any, root: str) -> Iterator[tuple[str, int, bool]]:
+    """Each file's path and size, and whether it was itself asked for, or only its folder."""
+
+    def visit(entries: Iterable[Any], is_named: bool) -> Iterator[tuple[str, int, bool]]:
+        for entry in sorted(entries, key=itemgetter("name")):
+            path = entry["name"]
+            if path != root and Path(path).name.startswith((".", "_")):
+                continue  # such as Spark's _SUCCESS and _temporary
+            if entry["type"] == "file" or not system.isdir(path):
+                yield path, entry["size"] or 0, is_named
+            else:
+                inside = system.ls(path, detail=True)
+                yield from visit((e for e in inside if Path(e["name"]) != Path(path)), False)
+
+    try:
+        is_there = system.exists(root)
+        yield from visit(
+            [system.info(root)] if is_there else system.glob(root, detail=True).values(), True
+        )
+    except OSError as error:
+        raise InputError(f"{root}: cannot be listed ({error})") from error
 
 
 def runs(sizes: list[int]) -> list[range]:

@@ -15,9 +15,11 @@ from coterie.runtime.seeds import child_seed
 # In units of Q.
 _MIN_SWEEP_GAIN = 0.001
 _MIN_FRESH_GAIN = 0.01  # the first communities are only broken into parts
+_UNSETTLED_GAIN = 0.015  # an iteration whose last moves gain more leaves enough for another
 _TINY_EXPECTATION = 0.001
 
 _MAX_SWEEPS = 20
+_MAX_DEFAULT_ITERATIONS = 3
 _EAGER_ENTRIES = 2**20
 _FAINT_NULL = 0.001  # as a share of a typical edge's weight
 _BLOCK_NODES = 16
@@ -26,25 +28,34 @@ _labels = attrgetter("communities.labels")
 
 
 class ShardedSearch:
-    """One Leiden iteration: up through ever coarser levels until one fits a worker, and down."""
+    """Leiden. An iteration goes up through ever coarser levels until one is small, and down."""
 
     def __init__(self, cluster: Cluster, total_weight: float, handover: int, seed: int) -> None:
         self._cluster, self._total_weight, self._handover = cluster, total_weight, handover
         self._seeds = (child_seed(seed, turn) for turn in itertools.count())
+        self._iteration, self._last_gain = 1, 0.0
 
-    def run(self, base: Sharded, resolution: float) -> Future:
+    def run(self, base: Sharded, resolution: float, iterations: int | None) -> Future:
         """The `Forest` of the connected communities, or `None` if no nodes are linked."""
         if not base.n_entries:
             return None
         # The null model only breaks ties at first if few pairs of nodes are linked.
         is_faint = resolution * base.n_entries < _FAINT_NULL * base.n_nodes**2
         labels = self._cycle(base, None, 1, eager=is_faint and base.n_entries >= _EAGER_ENTRIES)
+        while self._iteration < (iterations or self._default_iterations()):
+            self._iteration += 1
+            labels = self._cycle(base, labels, 1)
         return self._connect(base, labels)
+
+    def _default_iterations(self) -> int:
+        is_unsettled = self._last_gain > _UNSETTLED_GAIN * self._total_weight
+        return _MAX_DEFAULT_ITERATIONS if is_unsettled else 1
 
     def _cycle(self, graph: Sharded, labels: Future, depth: int, eager: bool = False) -> Future:
         """The level's labels, found from `labels` or from singletons."""
-        cluster, stage, fresh = self._cluster, f"Level {depth}", depth == 1
-        if not fresh and graph.n_entries <= 2 * self._handover:
+        cluster, fresh = self._cluster, depth == self._iteration == 1
+        stage = f"Level {depth}" + f" of iteration {self._iteration}" * (self._iteration > 1)
+        if depth > 1 and graph.n_entries <= 2 * self._handover:
             arguments = graph.level, labels, self._total_weight, next(self._seeds)
             labels = cluster.submit(steps.finish, graph.shards, *arguments)
             cluster.fetch(f"{stage}: finishing in memory", len, labels)
@@ -83,6 +94,7 @@ class ShardedSearch:
             if gain - before <= min_gain:
                 break
             before = gain
+        self._last_gain = gain
         return replica
 
     def _contract(self, graph: Sharded, parts: Future, count: int, stage: str) -> Sharded:
@@ -91,10 +103,11 @@ class ShardedSearch:
             cluster.submit(entries_between, s, parts, lane=i) for i, s in enumerate(graph.shards)
         ]
         sizes = cluster.gather(
-            f"{stage}: contracting", cluster.map(attrgetter("rows.size"), entries)
+            f"{stage}: contracting", cluster.peek(attrgetter("rows.size"), entries)
         )
         level = cluster.submit(steps.coarse_level, graph.level, parts, count)
-        return Sharded.of(level, *deal_out(cluster, entries, sizes, plan), plan)
+        shards, _, counts = deal_out(cluster, entries, sizes, plan)
+        return Sharded.of(level, shards, counts, plan)
 
     def _connect(self, graph: Sharded, labels: Future) -> Future:
         """Each lane grows a forest through its own shards, and then the forests are merged."""

@@ -8,7 +8,7 @@ shard that was spilled to disk is loaded once a sweep.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
+from itertools import chain, pairwise
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -18,28 +18,29 @@ from numpy.typing import NDArray
 from coterie.distributed.cluster import Cluster, Future
 from coterie.distributed.pieces import runs
 from coterie.graph.adjacency import Adjacency
+from coterie.graph.arrow import Bytes
 from coterie.graph.builder import as_rows, ends_of, merge_repeats
 from coterie.graph.entries import Entries
-from coterie.graph.groups import group_by
 from coterie.io.blocks import joined_entries
 from coterie.optimize.order import random_order
-from coterie.runtime.arrays import Floats, Indices, offsets_of
+from coterie.runtime.arrays import Floats, Indices, Offsets, frozen, offsets_of
+from coterie.runtime.kernels import kernel
 from coterie.runtime.threads import Team
 
 N_SUB_ROUNDS = 8
 NO_LINKS = Adjacency.of(np.zeros(1), np.empty(0))
 
-_SHARD_ENTRIES = 2**21
+_SHARD_ENTRIES = 2**22  # at most, and half as many with weights
 _MAX_DEFAULT_SHARDS = 2**11  # more would keep the scheduler busier than the workers
 _FAN_OUT = 64  # entries reach more shards in stages, or tasks would grow as the square of the edges
 _INCOMING = np.uint32(2**31)  # marks the neighbour in an arc's entry at its head
 
 
 class Counts(NamedTuple):
-    """What the driver needs to know of a shard. An edge counts at one of its ends."""
+    """What the driver needs to know of a shard."""
 
     n_entries: int
-    n_edges: int
+    n_ends: int  # two for each edge
     volume: float
     weighted: bool
     n_repeats: int
@@ -89,10 +90,12 @@ class Plan:
     mirror: bool = False  # whether each edge still needs its entry at the other end
     directed: bool = False
     rule: str = "sum"
+    has_weights: bool = True
 
     def bounds(self, n_edges: int) -> list[int]:
         """Each shard's first node, and the end of the last."""
-        wanted = 1 << (n_edges * (1 + self.mirror) // _SHARD_ENTRIES).bit_length()
+        load = n_edges * (1 + self.mirror) * (1 + self.has_weights)
+        wanted = 1 << (load // _SHARD_ENTRIES).bit_length()
         count = self.n_shards or min(wanted, _MAX_DEFAULT_SHARDS)
         count += -count % N_SUB_ROUNDS
         return [self.n_nodes * shard // count for shard in range(count + 1)]
@@ -104,21 +107,26 @@ def shuffled(n_nodes: int, seed: int) -> Indices:
 
 def deal_out(
     cluster: Cluster, parts: list[Future], sizes: Sequence[int], plan: Plan
-) -> tuple[list[Future], list[Counts]]:
-    """The shards of the `Entries` in `parts`, a list that is emptied so that Dask can free them."""
+) -> tuple[list[Future], list[Future], list[Counts]]:
+    """The shards of the `Entries` in `parts`, with their masses and their counts.
+
+    `parts` is emptied, so that Dask can free them.
+    """
     bounds = plan.bounds(sum(sizes))
-    batches = [parts[run.start : run.stop] for run in runs(list(sizes))]
-    shards = [
-        cluster.submit(partial(_build, plan), inbox, *bounds[i : i + 2], lane=i)
-        for i, inbox in enumerate(_route(cluster, batches, bounds, plan))
-    ]
+    batches = [[parts[run.start : run.stop]] for run in runs(list(sizes))]
     parts.clear()
-    batches.clear()
-    return shards, cluster.gather("Building shards", cluster.map(attrgetter("counts"), shards))
+    inboxes = _route(cluster, batches, bounds, plan)
+    shards = [
+        cluster.submit(partial(_build, plan), inboxes[i], first, last, lane=i)
+        for i, (first, last) in enumerate(pairwise(bounds))
+    ]
+    del batches, inboxes
+    masses, counts = (cluster.peek(attrgetter(name), shards) for name in ("masses", "counts"))
+    return shards, masses, cluster.gather("Building shards", counts)
 
 
 def _route(
-    cluster: Cluster, batches: list[list[Future]], bounds: list[int], plan: Plan
+    cluster: Cluster, batches: list[Any], bounds: list[int], plan: Plan
 ) -> list[list[Future]]:
     """For each range of `bounds`, the parts that hold its entries."""
     n_ranges = len(bounds) - 1
@@ -135,14 +143,48 @@ def _route(
     return inboxes
 
 
-def _deal(plan: Plan, bounds: list[int], parts: list[Entries]) -> list[Entries]:
-    if plan.mirror:
-        parts = parts + [_reversed(part, plan.directed) for part in parts]
-    entries = joined_entries(parts, Team(1))
+def _deal(plan: Plan, bounds: list[int], parts: list[list[Entries]]) -> list[list[Entries]]:
+    """The entries for each range of `bounds`, in arrays of their own so that each can be freed."""
+    entries = _joined(parts)
     owners = np.repeat(np.arange(len(bounds) - 1, dtype=np.uint8), np.diff(bounds))
-    hands = owners.take(entries.rows - np.uint32(bounds[0])).astype(np.uint32)
-    starts, order, _ = group_by(hands, len(bounds) - 1)
-    return [_chosen(entries, order[first:last]) for first, last in pairwise(starts)]
+    hands: list[list[Entries]] = [[] for _ in bounds[1:]]
+    for rows, columns, weights in [entries, _reversed(entries, plan.directed)][: 1 + plan.mirror]:
+        given = frozen(rows), frozen(columns), frozen(np.empty(0) if weights is None else weights)
+        dealt, starts = Entries._make(map(np.empty_like, given)), np.zeros(len(hands) + 2, np.int64)
+        _sort_by_owner(*given, bounds[0], owners, starts, dealt)
+        dealt = dealt._replace(weights=None) if weights is None else dealt
+        for hand, (first, last) in zip(hands, pairwise(starts[:-1]), strict=True):
+            hand.append(Entries._make(a if a is None else a[first:last].copy() for a in dealt))
+    return hands
+
+
+@kernel
+def _sort_by_owner(
+    rows: Indices,
+    columns: Indices,
+    weights: Floats,
+    first: int,
+    owners: Bytes,
+    starts: Offsets,
+    dealt: Any,
+) -> None:
+    # Counts go two places on, so that using the starts as cursors leaves each in its own place.
+    for entry in range(rows.size):
+        starts[owners[rows[entry] - first] + 2] += 1
+    for owner in range(2, starts.size):
+        starts[owner] += starts[owner - 1]
+    for entry in range(rows.size):
+        cursor = owners[rows[entry] - first] + 1
+        slot = starts[cursor]
+        starts[cursor] += 1
+        dealt.rows[slot], dealt.columns[slot] = rows[entry], columns[entry]
+        if weights.size:
+            dealt.weights[slot] = weights[entry]
+
+
+def _joined(parts: list[list[Entries]]) -> Entries:
+    flat = list(chain(*parts))
+    return flat[0] if len(flat) == 1 else joined_entries(flat, Team(1))
 
 
 def _reversed(entries: Entries, directed: bool) -> Entries:
@@ -163,30 +205,28 @@ def _merged(entries: Entries, rule: str) -> tuple[NDArray[np.uint64], Any, NDArr
 
 
 @np.errstate(over="ignore", invalid="ignore")  # the driver refuses a total that overflowed
-def _build(plan: Plan, parts: list[Entries], first: int, last: int) -> Shard:
-    def counts_here(keys: NDArray[np.uint64]) -> NDArray[np.bool_]:
-        owners, neighbours = ends_of(keys)
-        return neighbours < _INCOMING if plan.directed else owners <= neighbours
-
-    keys, weights, copies = _merged(joined_entries(parts, Team(1)), plan.rule)
-    copies, is_edge = copies[counts_here(copies)], counts_here(keys)
-    if weights is not None:
-        is_edge &= weights > 0
-    weighted = weights is not None and bool((is_edge & (weights != 1)).any())
-    n_edges = int(np.count_nonzero(is_edge))
+def _build(plan: Plan, parts: list[list[Entries]], first: int, last: int) -> Shard:
+    keys, weights, copies = _merged(_joined(parts), plan.rule)
+    owners, neighbours = ends_of(copies)
+    copies = copies[neighbours < _INCOMING if plan.directed else owners <= neighbours]  # each once
+    weighted = weights is not None and bool(((weights != 0) & (weights != 1)).any())
     if plan.directed:
         owners, neighbours = ends_of(keys)
-        arcs = is_edge if weights is None else is_edge * weights
+        arcs = (neighbours < _INCOMING) * (1 if weights is None else weights)
         outgoing = np.bincount(owners - np.uint32(first), arcs, last - first)
         keys, weights, _ = _merged(Entries(owners, neighbours & ~_INCOMING, weights), "sum")
 
     loops = np.zeros(plan.n_nodes)
     lengths, neighbours, weights, _ = as_rows(keys, weights, copies, first, last, loops)
-    rows = Adjacency.of(offsets_of(lengths), neighbours, weights)
-    degrees = rows.strengths(Team(1)) + 2 * loops[first:last]
-    masses = [outgoing, np.maximum(degrees - outgoing, 0)] if plan.directed else [degrees]
+    rows, loops = Adjacency.of(offsets_of(lengths), neighbours, weights), loops[first:last]
+    degrees = rows.strengths(Team(1)) + 2 * loops
+    if plan.directed:
+        masses, n_ends = [outgoing, np.maximum(degrees - outgoing, 0)], 2 * np.count_nonzero(arcs)
+    else:
+        masses, n_ends = [degrees], neighbours.size + 2 * np.count_nonzero(loops)
     repeated = np.concatenate(ends_of(copies[:1])).tolist()
-    counts = Counts(neighbours.size, n_edges, float(degrees.sum()), weighted, copies.size, repeated)
+    volume = float(degrees.sum())
+    counts = Counts(neighbours.size, int(n_ends), volume, weighted, copies.size, repeated)
     return Shard(first, rows, np.column_stack(masses), counts)
 
 
