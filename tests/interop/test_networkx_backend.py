@@ -30,6 +30,9 @@ PINNED = {
     "test_none_weight_param": "expects that partition too",
     "test_directed_partition": "expects the list in the order that its seed 123 leaves it in",
     "(test_louvain and test_multigraph)": "expects its seed 1234 to split two graphs alike",
+    "test_petersen": "expects the local optimum that its seed 111 finds",
+    "test_expected_stable_across_code_changes_cpm": "expects the partition that its seed 3 finds",
+    "(test_leiden and test_directed_selfloops)": "expects the order that its seed 2 leaves",
     "test_cutoff_parameter": "expects its own choice between two merges that tie",
 }
 
