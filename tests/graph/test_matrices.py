@@ -110,3 +110,8 @@ def test_counts_that_would_make_idle_edges_are_a_matrix(rows):
 def test_a_name_on_both_sides_never_becomes_another_nodes():
     with pytest.raises(InputError, match="would become 'left:x', which another node has"):
         as_graph([("x", "x"), ("left:x", "y")], bipartite=True)
+
+
+def test_ignoring_weights_does_not_turn_gaps_into_edges():
+    with pytest.raises(InputError, match="holds NaN"):
+        as_graph(np.array([[np.nan, 2], [2, np.nan]]), weight=None)

@@ -30,3 +30,9 @@ def test_a_name_that_finds_no_node(names, message):
 def test_only_names_on_both_sides_gain_a_prefix():
     left, right = side_names(node_array([1, 2]), node_array([2, 3]))
     assert (left.tolist(), right.tolist()) == ([1, "left:2"], ["right:2", 3])
+
+
+@pytest.mark.parametrize("form", [np.array, list])
+def test_a_mask_is_not_taken_for_nodes_0_and_1(form):
+    with pytest.raises(InputError, match=r"graph\.nodes\[flags\]"):
+        NodeIndex(np.arange(4)).positions(form([False, False, True, True]))

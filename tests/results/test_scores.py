@@ -132,3 +132,10 @@ def test_without_edges(n):
 def test_bad_nulls(null, message):
     with pytest.raises(ct.InputError, match=message):
         ct.modularity(edges(BARBELL), HALVES, null=null)
+
+
+def test_a_partitions_own_frame_stands_for_it():
+    graph = ct.as_graph([("a", "b"), ("c", "d"), ("d", "e")])
+    found = ct.leiden(graph)
+    assert ct.modularity(graph, found.to_frame()[::-1]) == pytest.approx(found.modularity)
+    assert ct.compare(found.to_frame(), found.labels).ari == 1

@@ -14,6 +14,7 @@ from coterie.runtime.arrays import Floats, Indices, Offsets, frozen, offsets_of
 from coterie.runtime.errors import InputError, check_choice
 from coterie.runtime.kernels import inlined, kernel
 from coterie.runtime.threads import Team
+from coterie.runtime.wording import counted
 
 REPEATS = ("sum", "max", "mean", "error")
 BOTH_WAYS = "every edge is listed both ways; one copy was kept"
@@ -86,7 +87,7 @@ def build_graph(
         raise repeat_error(nodes[repeated_from[0]], nodes[repeated_to[0]])
     if both_ways:
         notes = [*notes, BOTH_WAYS]
-    if count := np.count_nonzero(directed | (repeated_from <= repeated_to)):
+    if count := int(np.count_nonzero(directed | (repeated_from <= repeated_to))):
         notes = [*notes, repeat_note(int(count), binary, rule)]
     return Graph(nodes, _join(buckets, team), loops, directed, sides, node_data or {}, (*notes,))
 
@@ -100,7 +101,7 @@ def repeat_error(source: Any, target: Any) -> InputError:
 
 def repeat_note(count: int, binary: bool, rule: str) -> str:
     merged = "counted once" if binary else f"merged by the {rule} of the weights"
-    return f"{count:,} repeated {'edge' if count == 1 else 'edges'} {merged}"
+    return f"{counted(count, 'repeated edge')} {merged}"
 
 
 def is_symmetric(sources: Indices, targets: Indices, weights: Floats | None, team: Team) -> bool:

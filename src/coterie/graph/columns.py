@@ -8,6 +8,7 @@ from typing import NamedTuple
 from coterie.graph.options import Options
 from coterie.runtime.arrays import Floats
 from coterie.runtime.errors import InputError
+from coterie.runtime.wording import counted
 
 # Names are compared in lower case, without spaces or punctuation.
 _END_NAMES = [
@@ -126,9 +127,10 @@ def _unused(layout: Layout, roles: Roles) -> list[str]:
         f"--weight {shlex.quote(str(name))}" if layout.in_file else f"weight={name!r}"
         for name in names[:5]
     ]
-    columns = "column" if len(names) == 1 else "columns"
     purpose = "to weight edges" if roles.weight is None else "for other weights"
-    return [f"{len(names)} numeric {columns} unused; {purpose}, pass {' or '.join(options)}"]
+    return [
+        f"{counted(len(names), 'numeric column')} unused; {purpose}, pass {' or '.join(options)}"
+    ]
 
 
 def _likely_ends(layout: Layout) -> list[int]:

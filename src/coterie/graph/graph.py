@@ -15,6 +15,7 @@ from coterie.runtime.arrays import Floats, frozen
 from coterie.runtime.errors import InputError, warn
 from coterie.runtime.records import ReadOnlyDict, Record
 from coterie.runtime.threads import Team
+from coterie.runtime.wording import counted
 
 # Scores divide by the total weight and double it, and neither may overflow.
 _TOTAL_WEIGHT_RANGE = (1e-305, 1e307)
@@ -48,7 +49,8 @@ class Graph(Record):
         object.__setattr__(self, "node_data", columns)
 
     def __repr__(self) -> str:
-        return f"<Graph: {self.n_nodes:,} nodes, {self.n_edges:,} edges, {self.kind}>"
+        size = f"{counted(self.n_nodes, 'node')}, {counted(self.n_edges, 'edge')}"
+        return f"<Graph: {size}, {self.kind}>"
 
     @property
     def kind(self) -> str:

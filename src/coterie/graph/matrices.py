@@ -39,7 +39,9 @@ def from_matrix(
         raise InputError(f"a {n_rows} by {n_columns} matrix can only be bipartite")
     two_sided = bool(bipartite) or n_rows != n_columns
     check_node_count(n_rows + n_columns if two_sided else n_rows)
-    matrix = _as_csr(matrix)
+    is_dense, matrix = isinstance(matrix, np.ndarray), _as_csr(matrix)
+    if is_dense and binary and np.isnan(matrix.data).any():  # as a pivot table marks its gaps
+        raise InputError("the matrix holds NaN, which may or may not be an edge; make it 1 or 0")
     if two_sided:
         return _two_sided(matrix, binary, bool(directed), nodes)
 

@@ -76,6 +76,9 @@ class NodeIndex:
         if isinstance(names, str) or not isinstance(names, Iterable):
             raise InputError(f"expected a collection of nodes, such as [{shown(names)}]")
         names = names if isinstance(names, np.ndarray) else list(names)
+        are_flags = all(isinstance(name, bool | np.bool_) for name in names)
+        if are_flags and len(names) == self._nodes.size > 2:  # True would pass for node 1
+            raise InputError("expected nodes, not a flag for each; pass graph.nodes[flags]")
         found = self.find(names)
         if (found == ABSENT).any():
             raise InputError(f"node {shown(names[int(found.argmin())])} is not in the graph")

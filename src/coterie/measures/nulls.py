@@ -35,6 +35,8 @@ def null_model(graph: Graph, name: str | None = None, resolution: float = 1.0) -
     resolution = check_number("resolution", resolution)
     if name is None:
         name = "configuration" if graph.sides is None else "bipartite"
+    if hasattr(name, "shape"):
+        raise InputError("a null matrix can only score a partition; here, name a null model")
     check_choice("null", name, NULLS)
     if graph.directed and name != "configuration":
         warn(f"the {name} null has no directed form, so it reads each arc as an edge")

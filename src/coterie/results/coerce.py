@@ -63,8 +63,8 @@ def refuse_repeats(names: NDArray[Any], subject: str) -> None:
         raise InputError(f"{subject} has node {shown(names[repeated.argmax()])} more than once")
 
 
-def is_series(partition: PartitionLike) -> bool:
-    return hasattr(partition, "iloc") and partition.ndim == 1
+def is_pandas(partition: PartitionLike) -> bool:
+    return hasattr(partition, "iloc")
 
 
 def unpack(partition: PartitionLike) -> tuple[NDArray[Any] | None, Indices, NDArray[Any]]:
@@ -78,7 +78,9 @@ def unpack(partition: PartitionLike) -> tuple[NDArray[Any] | None, Indices, NDAr
     if isinstance(partition, Mapping):
         names = node_array(partition.keys())
         return names, *_number(node_array(partition.values()), names)
-    if is_series(partition):
+    if is_pandas(partition) and partition.ndim == 2 and {"node", "community"} <= set(partition):
+        partition = partition.set_index("node")["community"]  # as from `to_frame`
+    if is_pandas(partition) and partition.ndim == 1:
         index = partition.index
         names = index.to_numpy() if index.dtype == np.int64 else node_array(index.tolist())
         return names, *_number(partition.to_numpy(), names)

@@ -12,7 +12,7 @@ from coterie.measures.agreement import (
     overlaps,
     variation,
 )
-from coterie.results.coerce import PartitionLike, align, is_series, refuse_repeats, unpack
+from coterie.results.coerce import PartitionLike, align, is_pandas, refuse_repeats, unpack
 from coterie.results.cover import Cover
 from coterie.results.cover_scores import compare_covers
 from coterie.results.partition import Partition
@@ -95,7 +95,7 @@ def _matched(first: PartitionLike, second: PartitionLike) -> tuple[Indices, Indi
 
 def _in_order(partition: PartitionLike, nodes: NDArray[Any] | None, labels: Indices) -> Indices:
     """Labels to set beside bare ones. Sets and mappings have an order only if they number nodes."""
-    if nodes is None or isinstance(partition, Partition) or is_series(partition):
+    if nodes is None or isinstance(partition, Partition) or is_pandas(partition):
         return labels
     refuse_repeats(nodes, "the partition")
     if nodes.dtype.kind != "i" or not np.array_equal(np.sort(nodes), np.arange(nodes.size)):

@@ -20,6 +20,7 @@ from coterie.runtime.arrays import Indices, frozen
 from coterie.runtime.errors import InputError
 from coterie.runtime.records import ReadOnlyDict, ReadOnlySet, Record
 from coterie.runtime.threads import Team
+from coterie.runtime.wording import counted
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,9 +61,9 @@ class Partition(Record):
         return self.ids.size
 
     def __repr__(self) -> str:
-        communities = f"{len(self):,} {'community' if len(self) == 1 else 'communities'}"
+        communities = counted(len(self), "community", "communities")
         score = f"modularity {self.modularity:.4f}" + (", optimal" if self.optimal else "")
-        return f"<Partition: {self.nodes.size:,} nodes in {communities}, {score}>"
+        return f"<Partition: {counted(self.nodes.size, 'node')} in {communities}, {score}>"
 
     def _repr_html_(self) -> str:
         return communities_html(self)
