@@ -61,7 +61,7 @@ def test_strays_and_dangling_paths_do_not_take_the_clusters():
 
 @pytest.mark.parametrize(
     ("k", "options", "message"),
-    [(0, {}, "k must be"), (7, {}, "at most the graph's 6"), (2, {"regularisation": -1}, "regul")],
+    [(0, {}, "k must be"), (7, {}, "number of nodes, 6"), (2, {"regularisation": -1}, "regul")],
 )
 def test_bad_options(k, options, message):
     with pytest.raises(ct.InputError, match=message):

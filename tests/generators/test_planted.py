@@ -50,7 +50,7 @@ def test_one_seed_gives_one_graph():
 @pytest.mark.parametrize(
     ("n", "k", "options", "message"),
     [
-        (5, 6, {}, "cannot fill"),
+        (5, 6, {}, "at most the number of nodes"),
         (12, 1, {"mean_degree": 4, "mixing": 0.5}, "2 neighbours outside"),
         (100, 50, {}, "8 neighbours inside"),
         (100, 2, {"mixing": 1.5}, "mixing must be"),

@@ -54,7 +54,7 @@ def test_an_edge_list_with_two_sides():
         ([("a", "b")], {"repeats": "first"}, "repeats must be"),
         (np.eye(2), {"weight": "calls"}, "no weights named 'calls'"),
         (nx.path_graph(2), {"bipartite": True}, "'bipartite' attribute"),
-        (igraph.Graph(2, vertex_attrs={"name": ["a", "a"]}), {}, "several vertices"),
+        (igraph.Graph(2, vertex_attrs={"name": ["a", "a"]}), {}, "node 'a' more than once"),
     ],
 )
 def test_refusals(data, options, message):

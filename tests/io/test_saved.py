@@ -200,8 +200,8 @@ def test_a_table_of_many_blocks(folder, monkeypatch):
     ("text", "name", "message"),
     [
         ("", "p.csv", "is empty"),
-        ("a,1\nb,2\na,1\n", "p.csv", "node 'a' is listed more than once"),
-        ("1,1\n2,2\n1,1\n", "p.csv", "node 1 is listed more than once"),
+        ("a,1\nb,2\na,1\n", "p.csv", "node 'a' more than once"),
+        ("1,1\n2,2\n1,1\n", "p.csv", "node 1 more than once"),
         ("node,community\na,1\nb\n", "p.csv", "line 3"),
         ("node,community\na,1\n,2\n", "p.csv", "line 3 has no node"),
         ("1\n\n0\n", "p.txt", "line 2 has no label"),

@@ -260,7 +260,7 @@ def test_progress_is_reported_and_may_interrupt(method):
         ({"resolution": -1}, "resolution must be"),
         ({"resolution": float("nan")}, "resolution must be"),
         ({"resolution": 1, "n_communities": 2}, "one or the other"),
-        ({"n_communities": 7}, "6 nodes cannot fill 7"),
+        ({"n_communities": 7}, "number of nodes, 6, not 7"),
         ({"iterations": 0}, "iterations must be"),
         ({"iterations": "many"}, "a count or 'stable'"),
         ({"null": "potts"}, "null must be one of"),

@@ -14,7 +14,7 @@ from coterie.graph.convert import GraphLike, as_graph
 from coterie.graph.graph import undirected_for
 from coterie.results.partition import Partition, scored_partition
 from coterie.runtime.arrays import Floats, Indices
-from coterie.runtime.errors import InputError, check_count, check_number
+from coterie.runtime.errors import check_community_count, check_count, check_number
 from coterie.runtime.progress import Progress, Report, reporting
 from coterie.runtime.seeds import check_seed
 from coterie.runtime.threads import Team
@@ -55,13 +55,12 @@ def spectral_clustering(
     Ng, Jordan and Weiss (2001), "On spectral clustering"; Qin and Rohe (2013), "Regularized
     spectral clustering under the degree-corrected stochastic blockmodel".
     """
-    k, seed, team = check_count("k", k), check_seed(seed), Team(threads)
+    seed, team = check_seed(seed), Team(threads)
     multiples = [0.0, 1.0]
     if regularisation is not None:
         multiples = [check_number("regularisation", regularisation, most=_MAX_REGULARISATION)]
     graph = as_graph(graph, threads=threads)
-    if k > graph.n_nodes:
-        raise InputError(f"k must be at most the graph's {graph.n_nodes:,} nodes, not {k:,}")
+    k = check_community_count("k", check_count("k", k), graph.n_nodes)
     links, degrees, _ = rescaled(undirected_for("spectral_clustering", graph))
     labels, count = components(links, team)
     if k == graph.n_nodes:

@@ -10,7 +10,7 @@ from coterie.graph.graph import Graph
 from coterie.graph.validate import check_node_count
 from coterie.results.partition import Partition, scored_partition
 from coterie.runtime.arrays import Floats, Indices, Offsets, offsets_of
-from coterie.runtime.errors import InputError, check_count, check_number
+from coterie.runtime.errors import InputError, check_community_count, check_count, check_number
 from coterie.runtime.kernels import int64, kernel
 from coterie.runtime.seeds import check_seed, child_seed, random_bits, random_fraction
 from coterie.runtime.threads import Team
@@ -50,14 +50,10 @@ def planted_partition(
     >>> len(truth), round(truth.cut_size / graph.n_edges, 1)
     (10, 0.3)
     """
-    n, k = check_count("n_nodes", n_nodes), check_count("n_communities", n_communities)
-    check_node_count(n)
-    if k > n:
-        raise InputError(f"{n:,} nodes cannot fill {k:,} communities")
-    degree, mixing = (
-        check_number("mean_degree", mean_degree),
-        check_number("mixing", mixing, most=1),
-    )
+    check_node_count(n := check_count("n_nodes", n_nodes))
+    k = check_community_count("n_communities", n_communities, n)
+    degree = check_number("mean_degree", mean_degree)
+    mixing = check_number("mixing", mixing, most=1)
     seed, team = check_seed(seed), Team(threads)
 
     size, larger = divmod(n, k)

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from coterie.graph.edges import from_iterable
-from coterie.graph.frames import from_adjacency, from_array, from_pandas
+from coterie.graph.frames import from_array, from_pandas
 from coterie.graph.graph import Graph
+from coterie.graph.matrices import from_matrix
 from coterie.graph.networks import from_igraph, from_networkx, sides_from
 from coterie.graph.nodes import shown
 from coterie.graph.options import Options
@@ -61,7 +62,7 @@ def as_graph(
     # Other libraries' types are known by their methods, so that none has to be imported.
     kind = type(data)
     if hasattr(kind, "tocsr"):
-        return from_adjacency(data, options)
+        return from_matrix(data, options)
     if hasattr(kind, "is_multigraph"):
         return from_networkx(data, options)
     if hasattr(kind, "get_edgelist"):

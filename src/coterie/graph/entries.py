@@ -55,13 +55,7 @@ def from_entries(
     graph = entries.build(nodes, options._replace(directed=True))
     if may_be_directed and options.directed is None and not is_nearly_symmetric(graph):
         return noted(graph, ["the matrix is not symmetric, so the graph is directed"])
-    undirected = from_matrix(
-        graph.to_scipy(),
-        binary=options.binary,
-        directed=options.directed,
-        nodes=nodes,
-        team=options.team,
-    )
+    undirected = from_matrix(graph.to_scipy(), options._replace(bipartite=None), nodes)
     return noted(undirected, graph.notes)
 
 

@@ -9,23 +9,10 @@ from coterie.graph.columns import Layout, known_ends
 from coterie.graph.entries import noted
 from coterie.graph.graph import Graph
 from coterie.graph.matrices import from_matrix
-from coterie.graph.nodes import ABSENT, NodeIndex, node_array, shown, side_names
+from coterie.graph.nodes import ABSENT, NodeIndex, node_array, refuse_repeats, side_names
 from coterie.graph.options import Options
 from coterie.graph.tables import Column, from_table
 from coterie.runtime.errors import InputError
-
-
-def from_adjacency(matrix: Any, options: Options, nodes: NDArray[Any] | None = None) -> Graph:
-    """`from_matrix`, as the options ask."""
-    options.refuse_columns("a matrix")
-    return from_matrix(
-        matrix,
-        binary=options.binary,
-        directed=options.directed,
-        bipartite=options.bipartite,
-        nodes=nodes,
-        team=options.team,
-    )
 
 
 def from_array(array: NDArray[Any], options: Options) -> Graph:
@@ -50,7 +37,7 @@ def from_array(array: NDArray[Any], options: Options) -> Graph:
             f"a {n_rows} by {n_columns} array could be a list of edges or a bipartite graph's "
             f"matrix; pass {edges} with source=0, target=1 for edges, or else bipartite=True"
         )
-    return from_adjacency(array, options)
+    return from_matrix(array, options)
 
 
 def _could_list_edges(array: NDArray[Any]) -> bool:
@@ -70,16 +57,14 @@ def from_labelled_matrix(
 ) -> Graph:
     """A matrix with named rows and columns: the same nodes in any order, or else two sides."""
     for names in rows, columns:
-        if (repeated := NodeIndex(names).find(names) != np.arange(names.size)).any():
-            name = shown(names[repeated.argmax()])
-            raise InputError(f"the matrix has two rows or columns named {name}; rename one")
+        refuse_repeats(names, "the matrix", "rename one of its rows or columns")
     order = NodeIndex(columns).find(rows)
     if options.bipartite or rows.size != columns.size or (order == ABSENT).any():
         nodes = np.concatenate(side_names(rows, columns))
         if options.bipartite is False:
             raise InputError("a matrix whose rows and columns differ can only be bipartite")
-        return from_adjacency(matrix, options._replace(bipartite=True), nodes)
-    return from_adjacency(matrix[:, order], options, rows)
+        return from_matrix(matrix, options._replace(bipartite=True), nodes)
+    return from_matrix(matrix[:, order], options, rows)
 
 
 def from_pandas(frame: Any, options: Options) -> Graph:

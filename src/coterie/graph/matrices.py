@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from coterie.graph.adjacency import Adjacency, row, weight_at
 from coterie.graph.graph import Graph
 from coterie.graph.nodes import shown, side_names
+from coterie.graph.options import Options
 from coterie.graph.validate import cancels, check_node_count, check_weights, skew
 from coterie.runtime.errors import InputError
 from coterie.runtime.kernels import kernel
@@ -17,21 +18,14 @@ _ROUNDING_ULPS = 64  # how far apart, in units of the last place, symmetric entr
 _LEAST_ROUNDING = 1e-12
 
 
-def from_matrix(
-    matrix: Any,
-    *,
-    binary: bool = False,
-    directed: bool | None = None,
-    bipartite: bool | None = None,
-    nodes: NDArray[Any] | None = None,
-    team: Team | None = None,
-) -> Graph:
+def from_matrix(matrix: Any, options: Options, nodes: NDArray[Any] | None = None) -> Graph:
     """The graph of a SciPy or NumPy matrix, sharing the arrays of a CSR matrix that is clean.
 
     A rectangular or `bipartite` matrix joins its rows to its columns. `nodes` names the rows, and
-    then the columns if those are other nodes. With `binary`, each entry other than 0 is 1.
+    then the columns if those are other nodes.
     """
-    team = team or Team()
+    options.refuse_columns("a matrix")
+    binary, directed, bipartite = options.binary, options.directed, options.bipartite
     if matrix.ndim != 2:
         raise InputError(f"an adjacency matrix has 2 dimensions, not {matrix.ndim}")
     n_rows, n_columns = matrix.shape
@@ -46,7 +40,7 @@ def from_matrix(
         return _two_sided(matrix, binary, bool(directed), nodes)
 
     nodes = np.arange(n_rows) if nodes is None else nodes
-    arcs = _clean_adjacency(matrix, binary, bool(directed), team)
+    arcs = _clean_adjacency(matrix, binary, bool(directed), options.team)
     if arcs is not None:
         return Graph(nodes, arcs, np.zeros(n_rows), bool(directed))
 

@@ -1,6 +1,5 @@
 """Graphs from NetworkX's and igraph's, with their nodes in the same order. Neither is imported."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import chain, compress
 from typing import Any
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 from coterie.graph.edges import attribute_weights
 from coterie.graph.entries import Entries
 from coterie.graph.graph import Graph
-from coterie.graph.nodes import attribute_array, node_array, shown
+from coterie.graph.nodes import attribute_array, node_array, refuse_repeats, shown
 from coterie.graph.options import Options
 from coterie.runtime.arrays import Indices
 from coterie.runtime.errors import InputError
@@ -63,18 +62,14 @@ def from_igraph(network: Any, options: Options) -> Graph:
     """An `igraph.Graph`. Its nodes are the `name` attribute, or else the vertex numbers."""
     options.refuse_columns("an igraph graph", has_attributes=True)
     columns = {name: network.vs[name] for name in network.vs.attributes()}
-    names = columns.pop("name", range(network.vcount()))
-    if len(set(names)) < len(names):
-        raise InputError(
-            f"several vertices are named {shown(Counter(names).most_common(1)[0][0])}; "
-            "make the names distinct, or delete the attribute"
-        )
+    nodes = node_array(columns.pop("name", range(network.vcount())))
+    refuse_repeats(nodes, "the graph", "make the names distinct, or delete the attribute")
     n_edges, key = network.ecount(), options.attribute
     ends = np.fromiter(chain.from_iterable(network.get_edgelist()), np.uint32, 2 * n_edges)
     has_values = key in network.es.attributes() and not options.binary
     values = network.es[key] if has_values else [None] * min(n_edges, 1)
     node_data = {name: attribute_array(column) for name, column in columns.items()}
-    nodes, sources, targets = node_array(names), ends[::2], ends[1::2]
+    sources, targets = ends[::2], ends[1::2]
     return from_attributes(
         nodes, sources, targets, values, node_data, network.is_directed(), "type", options
     )

@@ -1,5 +1,6 @@
 """Node names: how they are stored, and how a name from elsewhere finds its node."""
 
+from collections import Counter
 from collections.abc import Collection, Hashable, Iterable
 from functools import cached_property
 from typing import Any
@@ -48,6 +49,19 @@ def side_names(left: NDArray[Any], right: NDArray[Any]) -> tuple[NDArray[Any], N
             f"a name on both sides would become {min(taken)!r}, which another node has; rename one"
         )
     return left, right
+
+
+def refuse_repeats(names: NDArray[Any], subject: str, mend: str = "list each once") -> None:
+    """Check that the nodes which `subject` lists are distinct."""
+    if names.dtype != object:
+        ascending = np.sort(names)
+        repeated = ascending[1:][ascending[1:] == ascending[:-1]].tolist()
+    elif len(set(listed := names.tolist())) == names.size:
+        return
+    else:
+        repeated = [name for name, count in Counter(listed).items() if count > 1]
+    if repeated:
+        raise InputError(f"{subject} has node {shown(repeated[0])} more than once; {mend}")
 
 
 def shown(name: Any) -> str:

@@ -14,8 +14,9 @@ from coterie.graph.groups import group_by
 from coterie.hierarchy.blocks import Network, live_row
 from coterie.hierarchy.edges import EdgeList, edge_numbers
 from coterie.hierarchy.traffic import Traffic
-from coterie.results.dendrogram import Dendrogram, check_community_count, dendrogram_of
+from coterie.results.dendrogram import Dendrogram, dendrogram_of
 from coterie.runtime.arrays import Floats, Indices, offsets_of
+from coterie.runtime.errors import check_community_count
 from coterie.runtime.kernels import kernel
 from coterie.runtime.progress import Progress, Report, reporting, silent
 from coterie.runtime.threads import Team
@@ -47,7 +48,8 @@ def girvan_newman(
     """
     team = Team(threads)
     graph = as_graph(graph, threads=threads)
-    wanted = check_community_count(graph.n_nodes if n_communities is None else n_communities, graph)
+    wanted = graph.n_nodes if n_communities is None else n_communities
+    wanted = check_community_count("n_communities", wanted, graph.n_nodes)
     links = undirected_for("girvan_newman", graph).links
     edges = EdgeList.of(links)
     _, count = components(links, team)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 import coterie
 from coterie.graph.groups import largest_first
-from coterie.graph.nodes import shown
+from coterie.graph.nodes import refuse_repeats
 from coterie.io.table_writers import Column, Table
 from coterie.results.coerce import unpack
 from coterie.results.history import History
@@ -28,6 +28,7 @@ VERSION = 1
 HASHES = "neighbourhood"  # the column from which `update` tells what has changed
 
 _SCORES = ("modularity", "cut_size", "quality")
+_ONCE_EACH = "list each once, or for a cover pass overlapping=True (--overlapping)"
 _MAX_EMPTY_PARTS = 2**24
 
 
@@ -122,36 +123,18 @@ def saved_partition(
     in_range = ids.dtype.kind == "i" and ((ids >= 0) & (ids < count)).all()
     if not (in_range and 0 <= count <= nodes.size + _MAX_EMPTY_PARTS):
         raise InputError(f"is damaged: its communities are not numbered from 0 to {count - 1}")
-    check_distinct(nodes)
+    refuse_repeats(nodes, "the table", _ONCE_EACH)
     return Partition(nodes, ids, np.arange(count), **fields)
 
 
 def partition_of(nodes: NDArray[Any], ids: NDArray[Any], **fields: Any) -> Partition:
     """The partition that puts each of `nodes` in the community with the matching one of `ids`."""
-    check_distinct(nodes)
+    refuse_repeats(nodes, "the table", _ONCE_EACH)
     _, numbers, distinct = unpack(ids)
     labels = largest_first(numbers)
     by_label = np.empty(distinct.size, np.int64)
     by_label[labels] = numbers
     return Partition(nodes, labels.astype(np.int64), distinct[by_label], **fields)
-
-
-def check_distinct(nodes: NDArray[Any]) -> None:
-    if nodes.dtype == object:
-        names = nodes.tolist()
-        if len(set(names)) == len(names):
-            return
-        last = {name: row for row, name in enumerate(names)}
-        repeated = next(name for row, name in enumerate(names) if last[name] != row)
-    else:
-        ascending = np.sort(nodes)
-        if not (same := ascending[1:] == ascending[:-1]).any():
-            return
-        repeated = ascending[same.argmax()]
-    raise InputError(
-        f"node {shown(repeated)} is listed more than once; list each node once, or for a cover "
-        "pass overlapping=True (--overlapping)"
-    )
 
 
 def _count(mapping: Any, key: str, least: int = 0) -> int | None:

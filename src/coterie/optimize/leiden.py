@@ -53,17 +53,4 @@ def leiden(
     Traag, Waltman and van Eck (2019), "From Louvain to Leiden: guaranteeing well-connected
     communities".
     """
-    return maximise(
-        graph,
-        refines=True,
-        resolution=resolution,
-        null=null,
-        iterations=iterations,
-        initial=initial,
-        fixed=fixed,
-        max_size=max_size,
-        n_communities=n_communities,
-        seed=seed,
-        threads=threads,
-        progress=progress,
-    )
+    return maximise(**locals(), refines=True)  # the arguments, by their own names

@@ -36,17 +36,4 @@ def louvain(
     Blondel, Guillaume, Lambiotte and Lefebvre (2008), "Fast unfolding of communities in large
     networks".
     """
-    return maximise(
-        graph,
-        refines=False,
-        resolution=resolution,
-        null=null,
-        iterations=iterations,
-        initial=initial,
-        fixed=fixed,
-        max_size=max_size,
-        n_communities=n_communities,
-        seed=seed,
-        threads=threads,
-        progress=progress,
-    )
+    return maximise(**locals(), refines=False)  # the arguments, by their own names

@@ -22,7 +22,7 @@ _UNCONSTRAINED = Constraints()
 
 
 def maximise(
-    data: GraphLike,
+    graph: GraphLike,
     *,
     refines: bool,
     resolution: float | None,
@@ -40,7 +40,7 @@ def maximise(
     team, stream, iterations = Team(threads), check_seed(seed), check_iterations(iterations)
     if resolution is not None and n_communities is not None:
         raise InputError("n_communities searches for the resolution, so give one or the other")
-    graph = as_graph(data, threads=threads)
+    graph = as_graph(graph, threads=threads)
     model = null_model(graph, null, 1.0 if resolution is None else resolution)
     limits = constraints_of(graph, initial, fixed, max_size)
 

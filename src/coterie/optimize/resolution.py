@@ -7,7 +7,7 @@ import numpy as np
 
 from coterie.measures.nulls import NullModel
 from coterie.runtime.arrays import Indices
-from coterie.runtime.errors import InputError, check_count, warn
+from coterie.runtime.errors import check_community_count, warn
 from coterie.runtime.progress import Report, silent
 from coterie.runtime.seeds import child_seed
 
@@ -28,9 +28,7 @@ def search_resolution(
     The count rises with the resolution, but noisily. So bracket it in log₂ with growing strides,
     bisect, and then try other seeds around the point where the count jumps past the wanted one.
     """
-    wanted, n_nodes = check_count("n_communities", n_communities), len(unit.masses)
-    if wanted > n_nodes:
-        raise InputError(f"{n_nodes:,} nodes cannot fill {wanted:,} communities")
+    wanted = check_community_count("n_communities", n_communities, len(unit.masses))
     low, high, exponent = -math.inf, math.inf, 0.0
     nearest, nearest_count = (unit, np.empty(0, np.uint32)), math.inf
     for run in range(_MAX_RUNS):

@@ -11,12 +11,12 @@ from coterie.graph.convert import GraphLike, as_graph
 from coterie.graph.fingerprints import neighbourhood_hashes
 from coterie.graph.graph import Graph
 from coterie.graph.groups import renumber
-from coterie.graph.nodes import ABSENT, NodeIndex
+from coterie.graph.nodes import ABSENT, NodeIndex, refuse_repeats
 from coterie.measures.nulls import null_model
 from coterie.optimize.crowding import make_room
 from coterie.optimize.mending import LIGHT, Mender, Past
 from coterie.optimize.regrowth import regrow
-from coterie.results.coerce import PartitionLike, as_labels, refuse_repeats, unpack
+from coterie.results.coerce import PartitionLike, as_labels, unpack
 from coterie.results.hierarchy import Hierarchy, scored_levels
 from coterie.results.history import History
 from coterie.results.lineage import inherit_ids, neighbourhoods_of

@@ -56,13 +56,6 @@ def align(
     return aligned
 
 
-def refuse_repeats(names: NDArray[Any], subject: str) -> None:
-    """Check names that have no graph to be checked against."""
-    repeated = NodeIndex(names).find(names) != np.arange(names.size)
-    if repeated.any():
-        raise InputError(f"{subject} has node {shown(names[repeated.argmax()])} more than once")
-
-
 def is_pandas(partition: PartitionLike) -> bool:
     return hasattr(partition, "iloc")
 

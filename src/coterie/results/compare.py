@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from coterie.graph.nodes import refuse_repeats
 from coterie.measures.agreement import (
     adjusted_rand,
     entropy,
@@ -12,7 +13,7 @@ from coterie.measures.agreement import (
     overlaps,
     variation,
 )
-from coterie.results.coerce import PartitionLike, align, is_pandas, refuse_repeats, unpack
+from coterie.results.coerce import PartitionLike, align, is_pandas, unpack
 from coterie.results.cover import Cover
 from coterie.results.cover_scores import compare_covers
 from coterie.results.partition import Partition

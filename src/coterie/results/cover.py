@@ -12,10 +12,9 @@ from numpy.typing import NDArray
 
 from coterie.graph.graph import Graph
 from coterie.graph.groups import largest_first
-from coterie.graph.nodes import ABSENT, NodeIndex, node_array, shown
+from coterie.graph.nodes import ABSENT, NodeIndex, node_array, refuse_repeats, shown
 from coterie.measures.memberships import Memberships, cover_quality
 from coterie.measures.nulls import null_model
-from coterie.results.coerce import refuse_repeats
 from coterie.results.display import communities_html
 from coterie.results.partition import Partition, scored_partition
 from coterie.runtime.arrays import frozen

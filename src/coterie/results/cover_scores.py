@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coterie.graph.graph import Graph
+from coterie.graph.nodes import refuse_repeats
 from coterie.measures.cover_agreement import omega_index, overlapping_nmi
 from coterie.measures.memberships import Memberships, cover_columns, cover_quality
 from coterie.measures.nulls import NullModel
-from coterie.results.coerce import align, as_labels, refuse_repeats, unpack
+from coterie.results.coerce import align, as_labels, unpack
 from coterie.results.cover import Cover, are_node_sets, memberships_on
 from coterie.runtime.threads import Team
 

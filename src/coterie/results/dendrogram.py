@@ -14,7 +14,7 @@ from coterie.measures.nulls import NullModel, null_model
 from coterie.results.display import dendrogram_html
 from coterie.results.partition import Partition, scored_partition
 from coterie.runtime.arrays import Floats, Indices
-from coterie.runtime.errors import InputError, check_count
+from coterie.runtime.errors import InputError, check_community_count
 from coterie.runtime.kernels import inlined, kernel
 from coterie.runtime.records import Record
 from coterie.runtime.threads import Team
@@ -63,7 +63,7 @@ class Dendrogram(Record):
 
     def cut(self, n_communities: int) -> Partition:
         """The level with exactly `n_communities` communities."""
-        n_communities = check_community_count(n_communities, self.graph)
+        n_communities = check_community_count("n_communities", n_communities, self.nodes.size)
         if n_communities > self.finest:
             raise InputError(
                 f"this tree was divided only as far as {self.finest:,} communities; "
@@ -112,16 +112,6 @@ def _check_linkage(linkage: Floats, n: int) -> None:
             f"row {valid.argmin() // 2} of the linkage merges a cluster that does not exist yet, "
             "or that another row merges too"
         )
-
-
-def check_community_count(n_communities: int, graph: Graph) -> int:
-    """`n_communities` as the size of one of the levels of a tree on `graph`."""
-    count = check_count("n_communities", n_communities, least=min(1, graph.n_nodes))
-    if count > graph.n_nodes:
-        raise InputError(
-            f"n_communities must be at most the number of nodes, {graph.n_nodes:,}, not {count}"
-        )
-    return count
 
 
 def dendrogram_of(

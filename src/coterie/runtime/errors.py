@@ -35,6 +35,14 @@ def check_count(name: str, value: Any, *, least: int = 1) -> int:
     return int(value)
 
 
+def check_community_count(name: str, value: Any, n_nodes: int) -> int:
+    """The option `name` as a number of communities that `n_nodes` can fill."""
+    count = check_count(name, value, least=min(1, n_nodes))
+    if count > n_nodes:
+        raise InputError(f"{name} must be at most the number of nodes, {n_nodes:,}, not {count:,}")
+    return count
+
+
 def check_number(name: str, value: Any, *, least: float = 0, most: float = math.inf) -> float:
     """The option `name` as a finite number from `least` to `most`."""
     is_real = isinstance(value, numbers.Real) and not isinstance(value, bool)

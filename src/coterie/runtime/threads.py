@@ -55,9 +55,9 @@ class Team:
         self.size = min(wanted, MAX_THREADS)
         self._abandoned = threading.Event()
 
-    def solo(self) -> "Team":
-        """A team of one for use inside a task. It stops when this team is interrupted."""
-        team = Team(1)
+    def solo(self, size: int = 1) -> "Team":
+        """A team of its own for use inside a task. It stops when this team is interrupted."""
+        team = Team(size)
         team._abandoned = self._abandoned
         return team
 

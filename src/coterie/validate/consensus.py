@@ -7,13 +7,13 @@ import numpy as np
 from coterie.graph.adjacency import Adjacency, row
 from coterie.graph.convert import GraphLike, as_graph
 from coterie.graph.graph import Graph
-from coterie.measures.nulls import NullModel, null_model
+from coterie.measures.nulls import null_model
 from coterie.optimize.maximise import find_labels
 from coterie.results.partition import Partition, scored_partition
 from coterie.runtime.arrays import Floats, Indices, offsets_of
 from coterie.runtime.errors import check_count
 from coterie.runtime.kernels import kernel
-from coterie.runtime.progress import Progress, Report, reporting
+from coterie.runtime.progress import Progress, reporting
 from coterie.runtime.seeds import check_seed, child_seed
 from coterie.runtime.threads import Team
 from coterie.validate.runs import independent_runs
@@ -49,26 +49,19 @@ def consensus(
     graph = as_graph(graph, threads=threads)
     model = null_model(graph, null, resolution)
 
+    def search(run: int, team: Team) -> Indices:
+        return find_labels(voted, model, child_seed(child_seed(seed, number), run), team)
+
     voted = graph
     with reporting(progress) as report:
         for number in range(1, _MAX_ROUNDS + 1):
-            stage = f"Consensus round {number}"
-            found = _search(voted, model, runs, child_seed(seed, number), team, report, stage)
+            found = independent_runs(search, runs, voted, team, report, f"Consensus round {number}")
             votes, labels = _count_votes(graph.links, found, team)
             voted, agreement = _reweighted(graph, votes / runs)
             if agreement >= _SETTLED:
                 break
     labels = find_labels(voted, model, seed, team)
     return scored_partition(graph, labels, team, null=model)
-
-
-def _search(
-    graph: Graph, null: NullModel, runs: int, seed: int, team: Team, report: Report, stage: str
-) -> Iterable[Indices]:
-    def search(run: int, team: Team) -> Indices:
-        return find_labels(graph, null, child_seed(seed, run), team)
-
-    return independent_runs(search, runs, graph, team, report, stage)
 
 
 def _count_votes(links: Adjacency, found: Iterable[Indices], team: Team) -> tuple[Indices, Indices]:

@@ -35,13 +35,13 @@ def independent_runs(
     items = graph.links.neighbours.size + graph.n_nodes + 1
     at_once = max(min(team.size, count, _CONCURRENT_ITEMS // items), 1)
     at_once = at_once if items >= _PARALLEL_ITEMS else 1
-    runners = _sized(team, at_once)
+    runners = team.solo(at_once)
     finished: list[int] = []
 
     def run(worker: int, number: int) -> Result:
         if worker == 0:  # a caller's function is only ever called on the caller's thread
             report(stage, len(finished), count)
-        result = task(number, _sized(team, (team.size + worker) // at_once))
+        result = task(number, team.solo((team.size + worker) // at_once))
         finished.append(number)
         return result
 
@@ -49,13 +49,6 @@ def independent_runs(
     for first in range(0, count, wave):
         yield from runners.map(run, range(first, min(first + wave, count)))
     report(stage, count, count)
-
-
-def _sized(team: Team, size: int) -> Team:
-    """A team of `size` threads that stops when `team` does."""
-    part = team.solo()
-    part.size = size
-    return part
 
 
 def objective_of(

@@ -96,7 +96,7 @@ def test_the_limit_on_blank_attributes(load, monkeypatch):
         (graph("source 2"), "line 3 gives one edge a second 'source'"),
         (graph("", nodes="node [ id 1 ]"), "line 3 has the target '2', but no node"),
         (graph(nodes="edge [ source 1 ] node [ id 1 ]"), "line 2 has an edge without a target"),
-        (graph(nodes=NODES * 2), "node 1 is listed more than once"),
+        (graph(nodes=NODES * 2), "node 1 more than once"),
         ("a [ " * 101, "limit of 100"),
         ("a" * 255 + " 1", "limit of 254"),
         (graph('label "é"').encode("cp1252"), "line 3 is not UTF-8"),

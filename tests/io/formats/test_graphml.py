@@ -100,7 +100,7 @@ def test_the_limit_on_a_tag(load, monkeypatch):
         ("<graphml/>", "no <graph>"),
         (document(NODES)[:-3], "line 4 .* is whole"),
         (document("<node/>"), "line 3 has an element without the attribute 'id'"),
-        (document(NODES * 2), "'a' is listed more than once"),
+        (document(NODES * 2), "'a' more than once"),
         (document('<node id="a"/>' + edge()), "from 'a' to 'b' names the node 'b'"),
         (document(NODES, default="mixed"), "line 2 has edgedefault='mixed'"),
         (document("<hyperedge/>"), "line 3 has a hyperedge"),

@@ -28,7 +28,7 @@ def test_networkxs_files_are_read(key, kind, tmp_path):
         ({"nodes": []}, "no array 'edges'"),
         ({"nodes": [{"name": "a"}], "edges": []}, "item 1 of 'nodes' needs 'id'"),
         ({"nodes": [{"id": {}}], "edges": []}, "a name must be"),
-        ({"nodes": [{"id": 1}, {"id": 1}], "edges": []}, "node 1 is listed more than once"),
+        ({"nodes": [{"id": 1}, {"id": 1}], "edges": []}, "node 1 more than once"),
         ({"nodes": [{"id": 1}], "edges": [{"source": 1, "target": 2}]}, "node 2 is not in"),
         ({"nodes": [{"id": 1}], "edges": [{"source": 1, "target": 1, "weight": -1}]}, "weight"),
         ({"format": "coterie", "version": 1, "kind": "partition"}, "read_result"),

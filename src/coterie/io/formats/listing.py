@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 from coterie.graph.entries import Entries
 from coterie.graph.graph import Graph
 from coterie.graph.networks import sides_from
-from coterie.graph.nodes import attribute_array, shown
+from coterie.graph.nodes import attribute_array, refuse_repeats, shown
 from coterie.graph.options import Options
-from coterie.io.layout import check_distinct
 from coterie.io.spelling import from_texts
 from coterie.runtime.arrays import Flags, frozen
 from coterie.runtime.errors import InputError
@@ -40,7 +39,7 @@ class Listing(NamedTuple):
     ids_are_names: bool = False  # if not, ids that only number the nodes give way to labels
 
     def build(self, options: Options) -> Graph:
-        check_distinct(self.ids)
+        refuse_repeats(self.ids, "the file")
         nodes, node_data, notes = self._named()
         edges = self.edges
         options = options.declaring(

@@ -9,11 +9,11 @@ import numpy as np
 
 from coterie.graph.graph import Graph
 from coterie.graph.networks import from_attributes
-from coterie.graph.nodes import NodeIndex
+from coterie.graph.nodes import NodeIndex, refuse_repeats
 from coterie.graph.options import Options
 from coterie.io.edge_table import edge_arrays
 from coterie.io.formats.listing import node_columns
-from coterie.io.layout import check_distinct, check_header, header_for, is_ours
+from coterie.io.layout import check_header, header_for, is_ours
 from coterie.io.source import Source
 from coterie.io.spelling import from_json, parse_json, to_json, utf8
 from coterie.io.table_writers import row_batches, write_json_array
@@ -31,7 +31,7 @@ def read_node_link(source: Source, options: Options) -> Graph:
     described = _objects(data, "nodes", ["id"])
     edges = _objects(data, "links" if "links" in data else "edges", ["source", "target"])
     nodes = from_json([node["id"] for node in described])
-    check_distinct(nodes)
+    refuse_repeats(nodes, "the file")
     index = NodeIndex(nodes)
     sources, targets = (
         index.positions(from_json([edge[end] for edge in edges])) for end in ("source", "target")

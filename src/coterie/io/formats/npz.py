@@ -7,8 +7,8 @@ from numpy.lib import format as npy
 from scipy import sparse
 
 from coterie.graph.entries import noted
-from coterie.graph.frames import from_adjacency
 from coterie.graph.graph import Graph
+from coterie.graph.matrices import from_matrix
 from coterie.graph.options import Options
 from coterie.graph.validate import check_declared_nodes
 from coterie.io.formats.archives import ZIP_ERRORS, check_expansion
@@ -34,7 +34,7 @@ def read_npz(source: Source, options: Options) -> Graph:
             ) from error
     n_nodes = sum(set(matrix.shape)) if not options.bipartite else sum(matrix.shape)
     check_declared_nodes(n_nodes, matrix.data.size)
-    return noted(from_adjacency(matrix, options), [f"SciPy {matrix.format.upper()} matrix"])
+    return noted(from_matrix(matrix, options), [f"SciPy {matrix.format.upper()} matrix"])
 
 
 def _check_arrays(archive: zipfile.ZipFile) -> None:
