@@ -11,6 +11,7 @@ import pytest
         ("--workers 2 --method paris", "only leiden"),
         ("--workers 2 --max-size 3", "does not take --max-size"),
         ("--workers 2 --validate", "does not take --validate"),
+        ("--workers 2 --report page.html", "does not take --report"),
         ("--workers 2 --bipartite", "does not take --bipartite"),
     ],
 )

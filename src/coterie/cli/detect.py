@@ -28,7 +28,7 @@ def detect(
 ) -> None:
     """Find the communities in a graph."""
     if cluster.is_wanted:
-        cluster.detect(output, tuning, source, tree, validation)
+        cluster.detect(output, tuning, source, tree, page, validation)
         return
     output.check(source.file, *tuning.files)
     if tree.tree and tuning.gives != "tree":
