@@ -285,3 +285,8 @@ def test_a_clique_is_gathered_on_the_first_level(method):
     found = method(1 - np.eye(300), progress=lambda stage, *_: stages.add(stage.split(" of ")[1]))
     assert len(found) == 1
     assert stages <= {"300 nodes", "1 nodes"}
+
+
+def test_restarts_escape_a_tempting_first_move(method):
+    graph = ct.as_graph(edges("ab ac bc cd:2 de df ef"))
+    assert sum(spelled(method(graph, seed=seed)) == "abc|def" for seed in range(50)) >= 40

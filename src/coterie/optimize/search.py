@@ -13,7 +13,7 @@ from coterie.graph.union_find import singletons
 from coterie.measures.modularity import cut_weight
 from coterie.optimize.level import Level, coarsen, communities_of
 from coterie.optimize.moving import move_nodes
-from coterie.optimize.order import is_batched, visiting_order
+from coterie.optimize.order import is_batched, random_order, visiting_order
 from coterie.optimize.refinement import refine
 from coterie.runtime.arrays import Indices
 from coterie.runtime.progress import Report, silent
@@ -32,6 +32,7 @@ _FRESH_HASTE = 10  # the first communities are only broken into parts, so need n
 _BLOCK_NODES = 16
 _MAX_DEFAULT_ITERATIONS = 3
 _TINY_ENTRIES = 2**11  # a second iteration on such a graph takes no time
+_RESTART_ENTRIES, _RESTARTS = 2**7, 6
 _CHEAP_SHARE = 0.3  # the first level with at most this share of the entries is searched twice
 _FREE_ENTRIES = 2**20  # coarse levels may always hold this many entries
 
@@ -76,10 +77,20 @@ class Search:
         if iterations == "stable":
             return self._until_stable(labels, fresh=initial is None)
         labels, last_gain = self._cycle(self._base, labels, fresh=initial is None)
+        if initial is None and iterations is None and _entries(self._base) <= _RESTART_ENTRIES:
+            labels = self._best_of_restarts(labels)
         while self._iteration < (iterations or self._default_iterations(last_gain)):
             self._iteration += 1
             labels, last_gain = self._cycle(self._base, labels, settled=True)
         return labels
+
+    def _best_of_restarts(self, first: Indices) -> Indices:
+        """On a handful of edges one early move decides everything, so try other orders too."""
+        usual, self._ordering = self._ordering, random_order
+        fresh_starts = (singletons(first.size) for _ in range(_RESTARTS))
+        found = [first, *(self._cycle(self._base, start, fresh=True)[0] for start in fresh_starts)]
+        self._ordering = usual
+        return min(found, key=lambda labels: cost_of(self._base, labels, self._team))
 
     def _default_iterations(self, last_gain: float) -> int:
         if last_gain > _UNSETTLED_GAIN * self._total_weight:
