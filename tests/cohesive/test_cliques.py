@@ -40,10 +40,18 @@ def test_equals_the_cliques_of_the_power_graph(network, k, unguided_by_distance)
     assert sorted(group) in expected
 
 
-def test_a_star_is_one_clique():
-    assert [len(group) for group in ct.k_clans(nx.star_graph(3000), 2)] == [3001]
+@pytest.mark.parametrize("listing", [ct.k_cliques, ct.k_clans])
+def test_any_number_of_nodes_may_have_the_same_neighbours(listing):
+    hubs = [(hub, leaf) for hub in (-1, -2) for leaf in range(40_000)]
+    groups = listing([*hubs, (-2, -3), (-3, -4)], 2)
+    assert sorted(map(len, groups)) == [3, 40_002, 40_002]
+
+
+def test_a_long_path_is_within_as_many_hops_as_it_has():
+    assert ct.max_k_clique(nx.path_graph(40_000), 39_999).size == 40_000
 
 
 def test_a_region_past_the_limit_is_refused():
+    windmill = [(leaf, other) for leaf in range(33_000) for other in (-1, leaf ^ 1)]
     with pytest.raises(ct.InputError, match="limit is 32,768"):
-        ct.k_cliques([(0, leaf) for leaf in range(1, 33_000)], 2)
+        ct.k_cliques(windmill, 2)

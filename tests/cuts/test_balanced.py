@@ -201,8 +201,9 @@ def test_a_refusal_gives_its_reason(options, message):
 
 
 def test_a_graph_without_nodes_has_no_parts():
+    assert ct.balanced_partition(nx.Graph(), 2).communities == []
     with pytest.raises(ct.InputError, match="the graph has 0"):
-        ct.balanced_partition(nx.Graph(), 2)
+        ct.balanced_partition(nx.Graph(), sizes=[1, 1])
 
 
 @pytest.mark.parametrize("weight", [1e-300, 0.1, 1, 1e300])

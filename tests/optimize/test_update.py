@@ -43,6 +43,13 @@ def shaken(network, random, strength):
     return network
 
 
+def test_the_settings_of_slower_methods_carry_over():
+    network = nx.karate_club_graph()
+    after = ct.update(network, ct.memetic(network, rounds=1, max_size=5, seed=7))
+    assert (after.max_size, after.seed, len(after.changes)) == (5, 7, 0)
+    assert ct.update(network, ct.exact_modularity(network, seed=7)).seed == 7
+
+
 @given(st.data(), st.booleans(), st.booleans(), st.sampled_from([None, 1, 2, 3, 5]))
 def test_the_promises_hold_through_any_changes(data, directed, is_nested, cap):
     network = data.draw(networks(max_nodes=25, weighted=True, directed=directed, loops=True))

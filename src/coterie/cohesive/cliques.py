@@ -1,6 +1,6 @@
 """k-cliques, whose nodes are within k hops of each other in the whole graph, and k-clans."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -12,6 +12,7 @@ from coterie.cohesive.options import checked
 from coterie.cohesive.reach import Reach
 from coterie.cohesive.regions import Regions, ball_ceilings, peeled
 from coterie.cohesive.stream import Stream, Tick, streamed
+from coterie.cohesive.twins import thinned
 from coterie.graph.adjacency import Adjacency
 from coterie.graph.convert import GraphLike
 from coterie.results.group import Group, sized_group
@@ -69,8 +70,7 @@ def k_cliques(
     """
     deadline = Deadline(time_limit)
     graph, k = checked("k_cliques", graph, k)
-    min_size = _checked_size(graph.links, k, min_size)
-    return streamed(graph, partial(list_cliques, graph.links, k, min_size), deadline, progress)
+    return streamed(graph, _lister(graph.links, k, min_size, list_cliques), deadline, progress)
 
 
 def k_clans(
@@ -94,8 +94,7 @@ def k_clans(
     """
     deadline = Deadline(time_limit)
     graph, k = checked("k_clans", graph, k)
-    min_size = _checked_size(graph.links, k, min_size)
-    return streamed(graph, partial(_list_clans, graph.links, k, min_size), deadline, progress)
+    return streamed(graph, _lister(graph.links, k, min_size, _list_clans), deadline, progress)
 
 
 def list_cliques(links: Adjacency, k: int, min_size: int, tick: Tick) -> Iterator[Indices]:
@@ -123,10 +122,16 @@ def _list_clans(links: Adjacency, k: int, min_size: int, tick: Tick) -> Iterator
     return (clique for clique in cliques if reach.all_within(clique, k, confined=True))
 
 
-def _checked_size(links: Adjacency, k: int, min_size: int) -> int:
-    """`min_size`, no larger than can matter. A hub past the limit is refused at once."""
+def _lister(
+    links: Adjacency, k: int, min_size: int, list_groups: Callable[..., Iterator[Indices]]
+) -> Callable[[Tick], Iterator[Indices]]:
+    """`list_groups`, run without spare twins. A hub past the limit is refused at once."""
     min_size = min(check_count("min_size", min_size), links.n_nodes + 1)
-    around_hub = int(links.counts().max(initial=0)) + 1
-    if k > 1 and around_hub >= min_size:
+    if k == 1:
+        return partial(list_groups, links, k, min_size)
+    # With so many twins kept, a group still reaches `min_size`, and still has its diameter.
+    thin = thinned(links, max(min_size, 2))
+    around_hub = int(thin.links.counts().max(initial=0)) + 1
+    if around_hub >= min_size:
         check_matrix(around_hub, "ask max_k_clique for the largest alone")
-    return min_size
+    return lambda tick: map(thin.expand, list_groups(thin.links, k, min_size, tick))

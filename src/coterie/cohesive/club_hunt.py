@@ -28,7 +28,10 @@ def hunt_within(links: Adjacency, k: int, hunt: Hunt, *, confined: bool) -> None
         return
     reach = Reach(links)
     labels, _ = components(links, hunt.team)
-    ceilings = np.minimum(ball_ceilings(links, k), np.bincount(labels)[labels])
+    component_sizes = np.bincount(labels)
+    if component_sizes.max() <= k + 1:  # no path is longer than k
+        hunt.offer(np.flatnonzero(labels == component_sizes.argmax()).astype(np.uint32))
+    ceilings = np.minimum(ball_ceilings(links, k), component_sizes[labels])
     _try_balls(reach, k, hunt)
     hunt.limit(_h_index(ceilings))
 

@@ -1,5 +1,7 @@
 """Balanced partitions: k parts of limited size, with few edges between them."""
 
+import numpy as np
+
 from coterie.cuts.multilevel.limits import NodeWeights, limits_of
 from coterie.cuts.multilevel.search import find_parts
 from coterie.cuts.sizes import Sizes
@@ -59,6 +61,9 @@ def balanced_partition(
     """
     team, seed, effort = Team(threads), check_seed(seed), check_count("effort", effort)
     graph = as_graph(graph, threads=threads)
+    if not graph.n_nodes and sizes is None:
+        check_count("k", k)
+        return scored_partition(graph, np.empty(0, np.uint32), team)
     limits = limits_of(graph, k, imbalance, sizes, node_weights)
     links = undirected_for("balanced_partition", graph).links
     with reporting(progress) as report:

@@ -70,17 +70,18 @@ def exact_modularity(
 
     Grötschel and Wakabayashi (1989), "A cutting plane algorithm for a clustering problem".
     """
-    deadline, team, seed = Deadline(time_limit), Team(threads), check_seed(seed)
+    deadline, team, stream = Deadline(time_limit), Team(threads), check_seed(seed)
     graph = as_graph(graph, threads=threads)
     model = null_model(graph, null, 1.0 if resolution is None else resolution)
     with reporting(progress) as report:
         reduced = reduce(first_level(graph.links, model), MAX_NODES, team)
         _refuse_if_large(graph, reduced)
-        start = _first_answer(reduced, graph.total_weight, seed, team, deadline, report)
-        labels, gap = _best_answer(reduced, start, graph.total_weight, seed, deadline, report)
+        start = _first_answer(reduced, graph.total_weight, stream, team, deadline, report)
+        labels, gap = _best_answer(reduced, start, graph.total_weight, stream, deadline, report)
 
     labels = labels.take(reduced.parts)
     found = scored_partition(graph, connected(graph, labels, None, team), team, null=model)
+    found = dataclasses.replace(found, seed=int(seed))
     if not gap:
         return dataclasses.replace(found, bound=found.quality, optimal=True)
     reached = quality(graph, model, labels, cut_weight(graph.links, labels, team))

@@ -1,5 +1,7 @@
 """The memetic search for the highest modularity."""
 
+from dataclasses import replace
+
 from coterie.graph.convert import GraphLike, as_graph
 from coterie.measures.nulls import null_model
 from coterie.optimize.constraints import connected, constraints_of
@@ -58,7 +60,7 @@ def memetic(
     Bassler (2019), "Reduced network extremal ensemble learning (RenEEL) scheme for community
     detection in complex networks".
     """
-    deadline, team, seed = Deadline(time_limit), Team(threads), check_seed(seed)
+    deadline, team, stream = Deadline(time_limit), Team(threads), check_seed(seed)
     if rounds is not None:
         rounds = check_count("rounds", rounds)
     elif time_limit is None:
@@ -68,7 +70,7 @@ def memetic(
     limits = constraints_of(graph, initial, None, max_size)
 
     with reporting(progress) as report:
-        labels = find_labels(graph, model, seed, team, limits=limits, report=report)
+        labels = find_labels(graph, model, stream, team, limits=limits, report=report)
 
         def tell(done: int) -> None:
             stage = f"Round {done + 1:,}"
@@ -78,6 +80,7 @@ def memetic(
                 report(stage, time_limit - deadline.remaining, time_limit)
 
         base = first_level(graph.links, model, limits.max_size)
-        evolution = Evolution(base, graph.total_weight, seed, team, deadline, tell)
+        evolution = Evolution(base, graph.total_weight, stream, team, deadline, tell)
         labels = evolution.run(labels, rounds)
-    return scored_partition(graph, connected(graph, labels, None, team), team, null=model)
+    found = scored_partition(graph, connected(graph, labels, None, team), team, null=model)
+    return replace(found, max_size=max_size and int(max_size), seed=int(seed))
