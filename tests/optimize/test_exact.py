@@ -10,7 +10,7 @@ import pytest
 import coterie as ct
 from coterie.optimize import exact
 from coterie.optimize.evolution import Evolution
-from coterie.optimize.proof import branching, relaxation
+from coterie.optimize.proof import branching, relaxation, semidefinite
 from tests.optimize.truth import best_score, best_score_by_subsets, score, worths
 
 
@@ -30,6 +30,7 @@ def hasty(monkeypatch):
         monkeypatch.setattr(branching, name, 0)
     monkeypatch.setattr(relaxation, "_STEPS", 2)
     monkeypatch.setattr(relaxation, "_TRIANGLE_ROUNDS", math.inf)
+    monkeypatch.setattr(semidefinite, "_STEPS", 0)
 
 
 def random_network(n, seed):
@@ -60,6 +61,21 @@ def test_the_proof_alone_finds_the_optimum(resolution):
 @pytest.mark.parametrize("seed", range(12))
 def test_branching_alone_finds_the_optimum(seed):
     assert_proved(random_network(12, seed), [1, 1.3][seed // 6], best_score_by_subsets)
+
+
+@pytest.mark.usefixtures("unaided", "hasty")
+@pytest.mark.parametrize("seed", range(6))
+def test_the_semidefinite_bound_cuts_off_no_optimum(seed, monkeypatch):
+    monkeypatch.setattr(branching, "_SEMIDEFINITE_SHARE", math.inf)
+    monkeypatch.setattr(semidefinite, "_STEPS", 10)
+    assert_proved(random_network(11, seed), 1, best_score_by_subsets)
+    assert_proved(nx.bipartite.random_graph(5, 6, 0.85, seed), 1, best_score_by_subsets)
+
+
+@pytest.mark.parametrize("sides", [(8, 8), (3, 20), (4, 5, 6), (20, 20)])
+def test_a_complete_multipartite_graph_is_proved_to_have_no_communities(sides, ticking_clock):
+    found = ct.exact_modularity(nx.complete_multipartite_graph(*sides), time_limit=10_000)
+    assert (found.modularity, found.optimal) == (pytest.approx(0, abs=1e-12), True)
 
 
 @pytest.mark.usefixtures("unaided")

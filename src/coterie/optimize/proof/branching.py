@@ -10,6 +10,7 @@ from coterie.graph.groups import UNSET
 from coterie.optimize.evolution import Evolution
 from coterie.optimize.proof.problems import Pairs, Problem
 from coterie.optimize.proof.relaxation import Relaxation
+from coterie.optimize.proof.semidefinite import Semidefinite
 from coterie.runtime.arrays import Flags, Floats, Indices
 from coterie.runtime.deadline import Deadline
 from coterie.runtime.threads import Team
@@ -18,6 +19,8 @@ from coterie.runtime.threads import Team
 _ROOT_PATIENCE, _PATIENCE, _STALLED_SHARE = 12, 3, 0.8
 # A hard problem earns more of the memetic search each time that its count of rounds doubles.
 _FIRST_SEARCH, _SEARCH_ROUNDS = 64, 4
+# The dearer bound is kept for the branches if it leaves at most this share of the root's gap.
+_SEMIDEFINITE_SHARE = 0.4
 
 
 class _Branch(NamedTuple):
@@ -46,8 +49,9 @@ class _Tree:
         self.best, self._value = start, problem.value(start)
         root = Relaxation(problem, self._pairs.together(start))
         self.open = [_Branch(root, root.bound)]
-        self._patience, self._rounds, self._next_search = _ROOT_PATIENCE, 0, _FIRST_SEARCH
+        self._at_root, self._rounds, self._next_search = True, 0, _FIRST_SEARCH
         self._evolution = Evolution(problem.level, problem.weight, seed, Team(1), deadline)
+        self._semidefinite: Semidefinite | None = None
 
     @property
     def gap(self) -> float:
@@ -72,7 +76,9 @@ class _Tree:
                 return
             limits = self._forced_limits(relaxation)
             if self._has_stalled(bounds):
-                self._split(relaxation, *limits, bounds[-1])
+                bound = self._tightened(bounds[-1], *limits)
+                if bound >= self._goal:
+                    self._split(relaxation, *limits, bound)
                 return
             if not self._open(relaxation, *limits, bounds[-1]):
                 return
@@ -96,15 +102,25 @@ class _Tree:
         return lower | (upper & (reduced > room)), upper & (lower | (-reduced <= room))
 
     def _has_stalled(self, bounds: list[float]) -> bool:
-        if len(bounds) <= self._patience:
+        patience = _ROOT_PATIENCE if self._at_root else _PATIENCE
+        if len(bounds) <= patience:
             return False
-        return bounds[-1] - self._goal >= _STALLED_SHARE * (
-            bounds[-1 - self._patience] - self._goal
-        )
+        return bounds[-1] - self._goal >= _STALLED_SHARE * (bounds[-1 - patience] - self._goal)
+
+    def _tightened(self, bound: float, lower: Flags, upper: Flags) -> float:
+        """`bound`, or the semidefinite one, which is tried again only if it excels at the root."""
+        if self._at_root:
+            self._semidefinite = Semidefinite(self._problem, self._pairs.together(self.best))
+        if self._semidefinite is None:
+            return bound
+        other = self._semidefinite.bound(lower, upper, self._goal, self._deadline)
+        if self._at_root and other - self._goal > _SEMIDEFINITE_SHARE * (bound - self._goal):
+            self._semidefinite = None
+        return min(bound, other)
 
     def _split(self, relaxation: Relaxation, lower: Flags, upper: Flags, bound: float) -> None:
         """Open a branch with one undecided pair apart, and another with it together."""
-        self._patience = _PATIENCE
+        self._at_root = False
         x, square = relaxation.x, self._pairs.square(np.abs(self._problem.worths))
         stakes = square.sum(axis=1)
         weights = stakes[self._pairs.ends[0]] * stakes[self._pairs.ends[1]]
