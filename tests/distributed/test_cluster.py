@@ -55,6 +55,14 @@ def test_a_local_cluster_listens_only_on_loopback(client):
     assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
 
 
+def test_local_workers_spill_early_enough_to_leave_room_for_python(client):
+    def room(dask_worker):
+        memory = dask_worker.memory_manager
+        return (0.6 - memory.memory_target_fraction) * memory.memory_limit
+
+    assert list(client.run(room).values()) == pytest.approx([300e6, 300e6])
+
+
 def test_a_data_frame_gives_the_same_labels(client, frame, found):
     edges = dd.from_pandas(frame.sample(frac=1, random_state=0, ignore_index=True), npartitions=3)
     assert ct.distributed.leiden(edges, client=client) == found

@@ -22,6 +22,8 @@ from coterie.runtime.progress import Report
 Future = Any
 
 _POLL_SECONDS = 0.1
+_SPILL_SHARE = 0.6
+_PYTHON_BYTES = 300 * 10**6  # the interpreter and its libraries
 
 
 def dask_module(name: str = "distributed") -> Any:
@@ -29,14 +31,19 @@ def dask_module(name: str = "distributed") -> Any:
 
 
 @contextlib.contextmanager
-def local_client(workers: int, threads: int = 1, **options: Any) -> Iterator[Any]:
+def local_client(workers: int, threads: int = 1, memory_limit: int | None = None) -> Iterator[Any]:
     """A client of new worker processes that share this machine's memory, and listen on loopback.
 
-    There is no dashboard. `options`, such as `memory_limit`, go to Dask's `LocalCluster`.
+    There is no dashboard. `memory_limit` is each worker's, in bytes; by default, an equal share.
     """
     distributed = dask_module()
     workers, threads = check_count("workers", workers), check_count("threads", threads)
-    options.setdefault("memory_limit", distributed.system.MEMORY_LIMIT // workers)
+    share = distributed.system.MEMORY_LIMIT // workers
+    limit = share if memory_limit is None else check_count("memory_limit", memory_limit)
+    # Dask spills once results fill a share of the limit, which leaves a small worker no room.
+    target = max(_SPILL_SHARE - _PYTHON_BYTES / limit, 0.1)
+    spilling = {"distributed": {"worker": {"memory": {"target": target}}}}
+    settings = dask_module("dask.config")
     with contextlib.ExitStack() as stack:
         with _deaf_to_ctrl_c():
             cluster = distributed.LocalCluster(
@@ -47,7 +54,8 @@ def local_client(workers: int, threads: int = 1, **options: Any) -> Iterator[Any
                 # Even without a dashboard there is a health page, which would claim port 8787.
                 scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
                 silence_logs=logging.CRITICAL,
-                **options,
+                memory_limit=limit,
+                config=settings.merge(settings.config, spilling),
             )
             stack.enter_context(cluster)
         client = stack.enter_context(distributed.Client(cluster, set_as_default=False))
