@@ -8,6 +8,7 @@ from coterie.graph.adjacency import Adjacency, row, weight_at
 from coterie.graph.contraction import contract
 from coterie.graph.groups import UNSET, renumber
 from coterie.graph.tally import Tallies
+from coterie.graph.union_find import singletons
 from coterie.measures.nulls import NullModel
 from coterie.optimize.level import first_level
 from coterie.optimize.moving import move_nodes
@@ -38,7 +39,7 @@ def coarsened(
     n = stage.weights.size
     tallies, mergeable = Tallies(n), stage
     if apart is not None:
-        mergeable = Stage(inner_links(stage.links, apart, _singletons(n)), stage.weights)
+        mergeable = Stage(inner_links(stage.links, apart, singletons(n)), stage.weights)
     clusters, count = renumber(_cluster(mergeable, cap, seed, team, tallies))
     if 2 * count > n:
         homes = np.zeros(n, np.uint32) if apart is None else apart
@@ -64,7 +65,7 @@ def _cluster(stage: Stage, cap: float, seed: int, team: Team, tallies: Tallies) 
     unit = _SIZE_UNITS / total
     level = first_level(links, null, int(min(cap, total) * unit) + 1)
     level = level._replace(sizes=(weights * unit).astype(np.uint32).clip(min=1))
-    labels = _singletons(n)
+    labels = singletons(n)
     move_nodes(level, labels, visiting_order(links, seed), 0.0, team, tallies, max_sweeps=1)
     return labels
 
@@ -81,10 +82,6 @@ def lifted(labels: Indices, clusters: Indices, coarse: Stage) -> Indices:
     return shared
 
 
-def _singletons(n: int) -> Indices:
-    return np.arange(n, dtype=np.uint32)
-
-
 def mean_link(links: Adjacency) -> float:
     """The mean weight of an edge."""
     return float(links.weights.sum()) / links.weights.size if links.weights.size else 1.0
@@ -93,7 +90,7 @@ def mean_link(links: Adjacency) -> float:
 def inner_links(links: Adjacency, labels: Indices, order: Indices) -> Adjacency:
     """The links between nodes of equal label, with node `order[i]` renamed i."""
     names = np.empty_like(order)
-    names[order] = _singletons(order.size)
+    names[order] = singletons(order.size)
     offsets = np.zeros(order.size + 1, np.int64)
     neighbours, weights = np.empty_like(links.neighbours), np.empty_like(links.weights)
     _copy_inner(links, labels, order, names, offsets, neighbours, weights)
