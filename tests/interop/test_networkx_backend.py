@@ -33,7 +33,6 @@ PINNED = {
     "test_petersen": "expects the local optimum that its seed 111 finds",
     "test_expected_stable_across_code_changes_cpm": "expects the partition that its seed 3 finds",
     "(test_leiden and test_directed_selfloops)": "expects the order that its seed 2 leaves",
-    "test_cutoff_parameter": "expects its own choice between two merges that tie",
 }
 
 

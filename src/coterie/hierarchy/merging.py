@@ -79,7 +79,7 @@ def _enter_edges(first: int, last: int, state: _State) -> None:
     games = state.games
     for number in range(first, last):
         link = games.links[number]
-        link.n_edges = 1
+        link.n_edges, link.first_edge = 1, number
         link.owner_seat = _take_seat(games, games.clusters[link.owner], number)
         link.partner_seat = _take_seat(games, games.clusters[link.partner], number)
         _file(state, number)
@@ -151,6 +151,7 @@ def _absorb(state: _State, keeper: int, leaver: int) -> None:
 @inlined
 def _combine(rule: int, link: Any, other: Any) -> None:
     link.n_edges += other.n_edges
+    link.first_edge = min(link.first_edge, other.first_edge)
     if rule == SINGLE:
         link.value = min(link.value, other.value)
     elif rule == COMPLETE:

@@ -28,12 +28,14 @@ LINK = np.dtype(
         ("slope", "f8"),
         ("value", "f8"),  # a weight or a distance
         ("n_edges", "u4"),
+        ("first_edge", "u4"),
         ("owner", "u4"),
         ("owner_seat", "u4"),
         ("partner", "u4"),
         ("partner_seat", "u4"),
         ("next", "u4"),  # the next link in the same bucket of the hash table
-    ]
+    ],
+    align=True,
 )
 CLUSTER = np.dtype([("mass", "f8"), ("start", "i8"), ("room", "u4"), ("taken", "u4")])
 
@@ -144,14 +146,15 @@ def _expiry(games: Tournaments, cluster: Any, place: int) -> float:
 
 @inlined
 def _play(games: Tournaments, cluster: Any, place: int) -> tuple[int, float]:
-    """The winner at `place`, and its expiry. A draw goes to the link of lower number."""
+    """The winner at `place`, and its expiry. A draw goes to the link with the earlier edge."""
     left = games.places[2 * (cluster.start + place)]
     right = games.places[2 * (cluster.start + place) + 1]
     expiry = min(_expiry(games, cluster, 2 * place), _expiry(games, cluster, 2 * place + 1))
     winner, loser = min(left, right), max(left, right)
     if loser >= RESTING:
         return (winner if winner < RESTING else VACANT), expiry
-    if standing(games.links[loser], cluster) > standing(games.links[winner], cluster):
+    lead = standing(games.links[winner], cluster) - standing(games.links[loser], cluster)
+    if lead < 0 or (lead == 0 and games.links[loser].first_edge < games.links[winner].first_edge):
         winner, loser = loser, winner
     closing = games.links[winner].slope - games.links[loser].slope
     if closing > 0:
