@@ -7,9 +7,10 @@ import numpy as np
 from coterie.graph.adjacency import row, weight_at
 from coterie.graph.groups import renumber, sum_by_label
 from coterie.graph.tally import Tallies
+from coterie.graph.union_find import flatten, join, singletons
 from coterie.optimize.level import Level, attraction, coarsen, expected
 from coterie.runtime.arrays import Floats, Indices
-from coterie.runtime.kernels import inlined, kernel, uint32
+from coterie.runtime.kernels import kernel, uint32
 from coterie.runtime.threads import Team
 
 _MARGIN = 1e-11  # a rule must hold by this share of the weights in it, which rounding cannot fake
@@ -30,7 +31,7 @@ class Reduced(NamedTuple):
 
 def reduce(level: Level, max_nodes: int, team: Team) -> Reduced:
     """Merge and split until little changes, or a piece is plainly going to exceed `max_nodes`."""
-    reduced = Reduced(level, np.arange(level.links.n_nodes, dtype=np.uint32), _pieces(level, team))
+    reduced = Reduced(level, singletons(level.links.n_nodes), _pieces(level, team))
     for _ in range(_MAX_PASSES):
         level, parts, pieces = reduced
         groups, count = _inseparable(level, pieces, team)
@@ -45,14 +46,14 @@ def reduce(level: Level, max_nodes: int, team: Team) -> Reduced:
 
 def _pieces(level: Level, team: Team) -> Indices:
     """The components under links of positive worth. Parting two of them can only gain."""
-    parents = np.arange(level.links.n_nodes, dtype=np.uint32)
+    parents = singletons(level.links.n_nodes)
     team.solo().run(_join_attracted, parents.size, level.links.offsets, level, parents)
     return _trees(parents)[0]
 
 
 def _inseparable(level: Level, pieces: Indices, team: Team) -> tuple[Indices, int]:
     """Groups of nodes that every optimum of their piece keeps together, and how many there are."""
-    parents = np.arange(level.links.n_nodes, dtype=np.uint32)
+    parents = singletons(level.links.n_nodes)
     volumes = sum_by_label(level.masses, pieces, pieces.size)
     work = level.links.offsets
     team.solo().run(_join_inseparable, parents.size, work, level, pieces, volumes, parents)
@@ -66,7 +67,7 @@ def _join_attracted(first: int, last: int, level: Level, parents: Indices) -> No
         rates = attraction(level, node)
         for entry in row(links, node):
             if weight_at(links, entry) > expected(rates, level.masses, links.neighbours[entry]):
-                _join(parents, uint32(node), links.neighbours[entry])
+                join(parents, uint32(node), links.neighbours[entry])
 
 
 @kernel
@@ -94,29 +95,9 @@ def _join_inseparable(
             other = links.neighbours[entry]
             worth = weight_at(links, entry) - expected(rates, level.masses, other)
             if pieces[other] == piece and (worth > at_stake - worth or worth > in_piece):
-                _join(parents, uint32(node), other)
+                join(parents, uint32(node), other)
 
 
 def _trees(parents: Indices) -> tuple[Indices, int]:
-    _point_at_roots(parents)
+    flatten(parents)
     return renumber(parents)
-
-
-@kernel
-def _point_at_roots(parents: Indices) -> None:
-    for node in range(parents.size):
-        parents[node] = parents[parents[node]]  # a parent comes before its child
-
-
-@inlined
-def _join(parents: Indices, one: int, other: int) -> None:
-    one, other = _root(parents, one), _root(parents, other)
-    parents[max(one, other)] = min(one, other)
-
-
-@inlined
-def _root(parents: Indices, node: int) -> int:
-    while parents[node] != node:
-        parents[node] = parents[parents[node]]
-        node = parents[node]
-    return node
