@@ -72,7 +72,7 @@ def planted(n_edges: int, *, heavy_tailed: bool = False, mixing: float = 0.3) ->
         )
         return graph.arcs.to_scipy()
 
-    name = f"{'heavy' if heavy_tailed else 'planted'}-{_short(n_edges)}"
+    name = f"{'heavy' if heavy_tailed else 'planted'}-{short(n_edges)}"
     return Case(name if mixing == 0.3 else f"{name}-mixing{mixing}", build)
 
 
@@ -93,10 +93,12 @@ def knn(n_points: int, k: int = 15) -> Case:
         arcs.resize(n_points, n_points)
         return arcs + arcs.T - arcs * arcs.T
 
-    return Case(f"knn-{_short(n_points)}", build)
+    return Case(f"knn-{short(n_points)}", build)
 
 
-def _short(count: int) -> str:
+def short(count: int) -> str:
+    if count < 1000:
+        return str(count)
     return f"{count / 1e6:g}M" if count >= 10**6 else f"{count / 1e3:g}k"
 
 

@@ -19,7 +19,7 @@ def print_measurement(row: Row, contender: str) -> None:
         row.case.name if is_first else "",
         f"{row.n_edges:,}" if is_first and row.n_edges else "",
         contender,
-        ("> " if problem and seconds > 0 else "") + _duration(seconds),
+        ("> " if problem and seconds > 0 else "") + duration(seconds),
         problem or _number(quality, ",.6g"),
         _number(peak / 1e6, ",.1f"),
     )
@@ -64,7 +64,7 @@ def _print_line(case: str, edges: str, contender: str, time: str, quality: str, 
     print(f"| {cells} |", flush=True)
 
 
-def _duration(seconds: float) -> str:
+def duration(seconds: float) -> str:
     if math.isnan(seconds):
         return ""
     return f"{seconds * 1000:.3g} ms" if seconds < 0.9995 else f"{seconds:.2f} s"

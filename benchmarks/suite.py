@@ -87,6 +87,7 @@ class Suite:
     quality: str = "quality"  # what `score` measures
     targets: Sequence[Target] = ()
     seeded: bool = True  # if not, one seed is enough
+    power: float = 1  # for the survey: time must grow as the number of edges to this power
 
 
 def suite_files() -> list[str]:
@@ -96,4 +97,5 @@ def suite_files() -> list[str]:
 def suites_in(file: str) -> list[Suite]:
     """The suites of one of `suite_files`, or of any other module."""
     module = importlib.import_module(f"benchmarks.suites.{file}" if file in suite_files() else file)
-    return [value for value in vars(module).values() if isinstance(value, Suite)]
+    values = [*vars(module).values(), *getattr(module, "FEATURES", [])]
+    return [value for value in values if isinstance(value, Suite)]

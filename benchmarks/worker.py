@@ -8,33 +8,44 @@ import multiprocessing
 import os
 import re
 import time
+from collections.abc import Callable
 from pathlib import Path
 from statistics import fmean, median
-from typing import Any
+from typing import Any, NamedTuple
 
 from benchmarks.results import Measurement
 from benchmarks.suite import Contender, Job, Suite, suites_in
 
-_QUICK_SECONDS = 0.25  # a quicker call is repeated until this much time has gone
-_COLD_SECONDS = 1.0  # a peer's first call counts only if it is so long that warming up is nothing
-_UNTIMED_SECONDS = 600.0  # for preparing, compiling and scoring
+_UNTIMED_SECONDS = 600.0  # for preparing and scoring
+_COMPILING_SECONDS = 60.0
+_LOADING_SECONDS = 5.0
+
+
+class Pace(NamedTuple):
+    """How thoroughly a worker measures."""
+
+    repeat_for: float = 0.25  # a quicker call is repeated until this many seconds have gone
+    cold_after: float = 1.0  # a peer's first call counts if so long that warming up is nothing
+    weighs: bool = True  # whether to find the peak memory
+    clock: Callable[[], float] = time.perf_counter
 
 
 class Worker:
     """The harness's handle on the process, which starts on first use and again after a failure."""
 
-    def __init__(self, file: str, title: str, contender: str) -> None:
-        self._names = file, title, contender
+    def __init__(self, pace: Pace | None = None) -> None:
+        self._pace = pace or Pace()
         self._process: Any = None
 
-    def measure(self, job: Job, seeds: int) -> Measurement:
+    def measure(self, file: str, title: str, contender: str, job: Job, seeds: int) -> Measurement:
+        """Time the contender of that name, in the suite of that title."""
         if self._process is None:
             context = multiprocessing.get_context("spawn")
             self._pipe, far_end = context.Pipe()
-            self._process = context.Process(target=_serve, args=(far_end, *self._names))
+            self._process = context.Process(target=_serve, args=(far_end, self._pace))
             self._process.start()
             far_end.close()
-        self._pipe.send((job, seeds))
+        self._pipe.send((file, title, contender, job, seeds))
         allowed = _UNTIMED_SECONDS
         try:
             while self._pipe.poll(allowed):
@@ -46,7 +57,7 @@ class Worker:
             self.close()
             return Measurement(problem="its process died")
         self.close()
-        if allowed == job.time_cap:
+        if allowed != _UNTIMED_SECONDS:
             return Measurement(job.time_cap, problem="stopped at the time cap")
         return Measurement(problem="stopped in an untimed step")
 
@@ -58,45 +69,50 @@ class Worker:
             self._process = None
 
 
-def _serve(pipe: Any, file: str, title: str, name: str) -> None:
+def _serve(pipe: Any, pace: Pace) -> None:
     os.dup2(2, 1)  # a peer's chatter stays out of the table
-    suite = next(suite for suite in suites_in(file) if suite.title == title)
-    contender = next(contender for contender in suite.contenders if contender.name == name)
+    warm = set()  # a contender's first call in a process may be loading its library
     with contextlib.suppress(EOFError, KeyboardInterrupt):
         while True:
+            file, title, name, job, seeds = pipe.recv()
+            suite = next(suite for suite in suites_in(file) if suite.title == title)
+            contender = next(each for each in suite.contenders if each.name == name)
+            own_pace = pace if (title, name) in warm else pace._replace(cold_after=_LOADING_SECONDS)
+            warm.add((title, name))
             try:
-                measurement = _measure(suite, contender, *pipe.recv(), allow=pipe.send)
+                measurement = _measure(suite, contender, job, seeds, own_pace, allow=pipe.send)
             except ModuleNotFoundError as error:
                 measurement = Measurement(problem=f"skipped: {error.name} is not installed")
-            except EOFError:
-                return
             except Exception as error:
                 measurement = Measurement(problem=f"failed: {error!r}"[:200])
-            _release_memory()
+            if pace.weighs:
+                _release_memory()
             pipe.send(measurement)
 
 
-def _measure(suite: Suite, contender: Contender, job: Job, seeds: int, allow: Any) -> Measurement:
+def _measure(
+    suite: Suite, contender: Contender, job: Job, seeds: int, pace: Pace, allow: Any
+) -> Measurement:
     """The mean time and quality over the seeds. `allow(seconds)` sets the next step's limit."""
     prepared = contender.prepare(job)
 
     def call(limit: float) -> tuple[float, Any]:
         allow(limit)
-        start = time.perf_counter()
+        start = pace.clock()
         result = contender.run(prepared, job)
-        seconds = time.perf_counter() - start
+        seconds = pace.clock() - start
         allow(_UNTIMED_SECONDS)
         return seconds, result
 
     def call_for_peak() -> tuple[float, Any, float]:
-        before = _reset_peak()
+        before = _reset_peak() if pace.weighs else math.nan
         seconds, result = call(job.time_cap)
         return seconds, result, contender.peak(result) if contender.peak else _peak() - before
 
     if contender.ours:
-        call(job.time_cap + _UNTIMED_SECONDS)  # may compile
+        call(job.time_cap + _COMPILING_SECONDS)
     seconds, result, peak = call_for_peak()
-    if not contender.ours and seconds < _COLD_SECONDS:
+    if not contender.ours and seconds < pace.cold_after:
         seconds, result = call(job.time_cap)
 
     times, qualities = [], []
@@ -105,7 +121,7 @@ def _measure(suite: Suite, contender: Contender, job: Job, seeds: int, allow: An
             seconds, result = call(job.time_cap)
         qualities.append(suite.score(job, contender.answer(result)))
         repeats = [seconds]
-        while sum(repeats) < _QUICK_SECONDS and len(repeats) < 200:
+        while sum(repeats) < pace.repeat_for and len(repeats) < 200:
             repeats.append(call(job.time_cap)[0])
         times.append(median(repeats))
     return Measurement(fmean(times), fmean(qualities), peak)

@@ -87,11 +87,11 @@ SUITE = Suite("mock", list, [Contender("peer", lambda job: np.ones(10**7), act)]
 def test_a_worker_measures_and_outlives_a_peer_that_fails(job, tmp_path, monkeypatch):
     (tmp_path / "mock_suite.py").write_text(SUITE)
     monkeypatch.syspath_prepend(tmp_path)
-    worker = Worker("mock_suite", "mock", "peer")
+    worker = Worker()
 
     def measure(act, time_cap=60):
         job.options, job.time_cap = {"act": act}, time_cap
-        return worker.measure(job, seeds=2)
+        return worker.measure("mock_suite", "mock", "peer", job, seeds=2)
 
     try:
         assert measure("import").problem == "skipped: no_such_peer is not installed"

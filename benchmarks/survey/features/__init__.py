@@ -1,0 +1,1 @@
+"""One file an area, each with a list `FEATURES`."""
