@@ -74,7 +74,7 @@ def test_score_needs_one_whole_set_of_labels(coterie):
 
 def test_a_missing_extra_is_named(coterie, monkeypatch):
     monkeypatch.setitem(sys.modules, "python_calamine", None)
-    assert 'pip install "coterie[excel]"' in coterie("score g.xlsx p.csv --sheet 2", code=1)
+    assert 'pip install "python-calamine' in coterie("score g.xlsx p.csv --sheet 2", code=1)
 
 
 def test_score_names_a_missing_node(coterie):

@@ -8,7 +8,9 @@ def test_an_installed_module_is_returned():
 
 
 def test_a_missing_one_names_the_command():
-    with pytest.raises(MissingExtraError, match=r'Drawing needs absent; .* "coterie\[plot\]"'):
+    with pytest.raises(
+        MissingExtraError, match=r'Drawing needs absent, .*: pip install .*"matplotlib'
+    ):
         import_extra("absent.pyplot", "plot", "Drawing")
 
 

@@ -47,7 +47,7 @@ def check_header(header: Any, kind: str) -> None:
     if version > VERSION:
         raise InputError(
             f"its format is version {version}, but Coterie {coterie.__version__} reads up to "
-            f"version {VERSION}; upgrade with `pip install --upgrade coterie`"
+            f"version {VERSION}; upgrade Coterie to open it"
         )
     if (held := entry(header, "kind", str)) != kind:
         mends = {"graph": "open it with read", "partition": "open it with read_result"}

@@ -3,6 +3,14 @@
 import importlib
 from types import ModuleType
 
+# As in pyproject.toml. An error names these, and not "coterie[plot]", since that would have an
+# installer look for Coterie in an index, whatever clone, wheel or URL it came from.
+EXTRAS = {
+    "dask": ["dask[dataframe,distributed]>=2025.7"],
+    "excel": ["python-calamine>=0.12"],
+    "plot": ["jinja2>=3.1", "matplotlib>=3.9"],
+}
+
 
 class MissingExtraError(ImportError):
     """A feature needs a library that is not installed. The message gives the command."""
@@ -16,7 +24,9 @@ def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
     except ModuleNotFoundError as error:
         if (error.name or "").partition(".")[0] != package:
             raise  # it is installed but broken, and the extra would not mend that
+        libraries = " ".join(f'"{requirement}"' for requirement in EXTRAS[extra])
         raise MissingExtraError(
-            f'{purpose} needs {package}; install it with: pip install "coterie[{extra}]"',
+            f"{purpose} needs {package}, from the extra coterie[{extra}]; "
+            f"install it with: pip install {libraries}",
             name=package,
         ) from None

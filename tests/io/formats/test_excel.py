@@ -95,5 +95,5 @@ def test_text_under_a_workbooks_name(load):
 
 def test_without_the_extra(load, monkeypatch):
     monkeypatch.setitem(sys.modules, "python_calamine", None)
-    with pytest.raises(ImportError, match=r'pip install "coterie\[excel\]"'):
+    with pytest.raises(ImportError, match='pip install "python-calamine'):
         load(b"")
