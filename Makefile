@@ -9,7 +9,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 SCRATCH := $(CURDIR)/build/test
 PYTEST := $(BIN)/python -m pytest -q
 
-.PHONY: example test lint format pytest pytest-bounds clean
+.PHONY: example test lint format reference pytest pytest-bounds clean
 
 example: $(VENV)/has-coterie
 	$(BIN)/coterie detect examples/les-miserables.csv
@@ -30,6 +30,9 @@ format: $(VENV)/has-test-tools
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
 
+reference: $(VENV)/has-coterie
+	$(BIN)/python -m scripts.reference
+
 pytest: $(VENV)/has-test-tools
 	@rm -rf "$(SCRATCH)/plain"
 	NUMBA_CACHE_DIR="$(SCRATCH)/plain" $(PYTEST) --durations=5
@@ -42,7 +45,7 @@ pytest-bounds: $(VENV)/has-test-tools
 
 clean:
 	rm -rf build dist .mypy_cache .pytest_cache .ruff_cache .import_linter_cache .hypothesis
-	find src tests benchmarks -name __pycache__ -prune -exec rm -rf {} +
+	find src tests benchmarks scripts -name __pycache__ -prune -exec rm -rf {} +
 
 $(VENV)/has-coterie: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Coterie needs Python 3.11 or later; name one with make PYTHON=python3.12")'

@@ -16,6 +16,7 @@ from .cohesive.predicates import is_k_clique as is_k_clique
 from .cohesive.predicates import is_k_club as is_k_club
 from .cohesive.predicates import is_k_plex as is_k_plex
 from .cuts.balanced import balanced_partition as balanced_partition
+from .cuts.bounds import SpectralBounds as SpectralBounds
 from .cuts.bounds import is_complete_multipartite as is_complete_multipartite
 from .cuts.bounds import spectral_bounds as spectral_bounds
 from .cuts.embedding import embed as embed
@@ -45,13 +46,16 @@ from .optimize.update import update as update
 from .overlap.overlapping import overlapping as overlapping
 from .overlap.percolation import clique_percolation as clique_percolation
 from .overlap.soft import soft_membership as soft_membership
+from .results.communities import Densities as Densities
 from .results.communities import densities as densities
 from .results.communities import describe as describe
 from .results.communities import is_strong as is_strong
 from .results.communities import is_weak as is_weak
 from .results.communities import node_degrees as node_degrees
+from .results.compare import Comparison as Comparison
 from .results.compare import compare as compare
 from .results.cover import Cover as Cover
+from .results.cover_scores import CoverComparison as CoverComparison
 from .results.dendrogram import Dendrogram as Dendrogram
 from .results.group import Group as Group
 from .results.hierarchy import Hierarchy as Hierarchy
@@ -65,7 +69,9 @@ from .runtime.errors import CoterieWarning as CoterieWarning
 from .runtime.errors import InputError as InputError
 from .validate.consensus import consensus as consensus
 from .validate.scan import scan as scan
+from .validate.significance import Significance as Significance
 from .validate.significance import significance as significance
+from .validate.stability import Stability as Stability
 from .validate.stability import stability as stability
 
 __version__: str

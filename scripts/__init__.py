@@ -1,0 +1,1 @@
+"""Tools for developing Coterie. The Makefile runs them."""
