@@ -1,3 +1,4 @@
+import dataclasses
 import pickle
 
 import networkx as nx
@@ -69,3 +70,11 @@ def test_sets_keep_their_order_and_may_be_of_any_names():
 def test_bad_sets_are_refused(communities, nodes, message):
     with pytest.raises(ct.InputError, match=message):
         ct.Cover.from_communities(communities, nodes=nodes)
+
+
+def test_covers_are_equal_by_ids_and_weights(cover):
+    one, other = (ct.Cover.from_communities(sets) for sets in ([{1, 2}, {2}], [{2}, {1, 2}]))
+    assert one != other
+    assert one == dataclasses.replace(other, ids=np.array([1, 0]))
+    assert one != dataclasses.replace(one, ids=np.array([0, 5]))
+    assert cover != ct.Cover.from_communities(cover.communities, nodes=cover.nodes)

@@ -1,6 +1,7 @@
 """`Partition`, and the ways to write one."""
 
 import dataclasses
+import gc
 import pickle
 
 import numpy as np
@@ -38,6 +39,8 @@ def test_it_pickles_and_cannot_be_changed():
     "partition",
     [
         [9, 9, 9, -1, -1, -1],
+        [2, 2, 2, -1, -1, -1],
+        np.array([2**64 - 1] * 3 + [2**64 - 2] * 3, np.uint64),
         list("xxxyyy"),
         np.array([0.5] * 3 + [2] * 3),
         np.arange(6) < 3,
@@ -70,3 +73,32 @@ def test_every_form(partition):
 def test_bad_forms(partition, message):
     with pytest.raises(ct.InputError, match=message):
         ct.modularity(edges(BARBELL), partition)
+
+
+@pytest.mark.parametrize("name", ["z", "\ud800", (1, 2), 7])
+def test_every_frame_keeps_names_as_they_are(name):
+    graph = ct.as_graph([("a", name), ("b", "c")])
+    found, by_name = ct.leiden(graph), {"a": name, name: name, "b": "x", "c": "x"}
+    results = found, ct.nested(graph, max_size=2), ct.overlapping(graph)
+    frames = [*(result.to_frame() for result in results), ct.node_degrees(graph, by_name)]
+    for frame in *frames, ct.stability(graph, by_name, runs=1).nodes:
+        assert frame["node"].tolist() == graph.nodes.tolist()
+    assert set(ct.describe(graph, by_name)["community"]) == {name, "x"}
+    assert ct.Group((name,), 1, True).to_frame()["node"].tolist() == [name]
+
+
+@pytest.mark.parametrize("pairs", [[(1, 2)], [("a", "b")], [(1, "b")]])
+def test_changing_a_frame_leaves_the_partition_alone(pairs):
+    found = ct.leiden(pairs)
+    frame = found.to_frame()
+    frame.iloc[0] = frame.iloc[1, 0], 9
+    assert found.to_frame().values.tolist() == [[node, 0] for node in pairs[0]]
+
+
+@pytest.mark.parametrize("enabled", [False, True])
+def test_reading_the_sets_leaves_the_collector_as_it_was(enabled, request):
+    request.addfinalizer(gc.enable)
+    if not enabled:
+        gc.disable()
+    assert ct.leiden([(1, 2)]).communities == [{1, 2}]
+    assert gc.isenabled() == enabled

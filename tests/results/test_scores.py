@@ -139,3 +139,18 @@ def test_a_partitions_own_frame_stands_for_it():
     found = ct.leiden(graph)
     assert ct.modularity(graph, found.to_frame()[::-1]) == pytest.approx(found.modularity)
     assert ct.compare(found.to_frame(), found.labels).ari == 1
+
+
+@pytest.mark.parametrize(
+    ("weight", "null"),
+    [(1e300, None), (1e-300, None), (1e300, "erdos-renyi"), (1, np.full((6, 6), 1e300))],
+)
+def test_a_resolution_that_would_overflow_is_refused(weight, null):
+    graph = [(a, b, weight) for a, b in BARBELL.split()]
+    with pytest.raises(ct.InputError, match="overflow; rescale"):
+        ct.modularity(graph, HALVES, null=null, resolution=1e300)
+
+
+def test_the_constant_null_expects_exactly_nothing_of_single_nodes():
+    graph = [(a, a + 1, 1e-300) for a in range(999)]
+    assert ct.modularity(graph, range(1000), null="constant", resolution=0.1) == pytest.approx(0)

@@ -8,11 +8,13 @@ from numpy.typing import NDArray
 from coterie.graph.adjacency import Adjacency, row, weight_at
 from coterie.graph.components import components
 from coterie.graph.graph import Graph
-from coterie.graph.groups import sum_by_label
+from coterie.graph.groups import any_by_label, sum_by_label
 from coterie.measures.nulls import NullModel
-from coterie.runtime.arrays import Flags, Floats, Indices
+from coterie.runtime.arrays import Flags, Floats, Indices, offsets_of
 from coterie.runtime.kernels import kernel
 from coterie.runtime.threads import Team
+
+Columns = dict[str, NDArray[Any]]
 
 _ROUNDING = 1e-12  # 0.1 + 0.2 inside against 0.3 outside is a tie
 
@@ -25,7 +27,7 @@ def split_degrees(
     if nodes is None:
         nodes, work = np.arange(graph.n_nodes, dtype=np.uint32), links.offsets
     else:
-        work = np.append(0, (links.offsets[nodes + 1] - links.offsets[nodes]).cumsum())
+        work = offsets_of(links.offsets[nodes + 1] - links.offsets[nodes])
     degrees = np.empty((nodes.size, 2))
     team.run(_split_degrees, nodes.size, work, links, graph.loops, labels, nodes, degrees)
     return degrees
@@ -36,7 +38,7 @@ def leans_inward(degrees: Floats) -> Flags:
     return degrees[..., 0] > degrees[..., 1] * (1 + _ROUNDING)
 
 
-def density_columns(graph: Graph, sizes: Any, totals: Floats) -> dict[str, Floats]:
+def density_columns(graph: Graph, sizes: Any, totals: Floats) -> Columns:
     """Weight per pair of nodes, for communities whose `split_degrees` add up to `totals`."""
     n, sizes = graph.n_nodes, np.asarray(sizes, float)
     internal = ratio(totals[..., 0], sizes * (sizes - 1))
@@ -44,40 +46,42 @@ def density_columns(graph: Graph, sizes: Any, totals: Floats) -> dict[str, Float
     return {
         "internal_density": internal,
         "external_density": external,
-        "graph_density": ratio(graph.total_weight, np.full(sizes.shape, n * (n - 1) / 2)),
+        "graph_density": ratio(np.full(sizes.shape, graph.total_weight), n * (n - 1) / 2),
         "contrast": internal - external,
     }
 
 
 def community_columns(
     graph: Graph, labels: Indices, count: int, null: NullModel, team: Team
-) -> dict[str, NDArray[Any]]:
+) -> Columns:
     """The columns of `describe`, with a row for each of `count` labels."""
-    degrees = split_degrees(graph, labels, team)
+    columns = degree_columns(graph, split_degrees(graph, labels, team), labels, count)
+    expected = null.expected(sum_by_label(null.masses, labels, count))
+    return columns | {
+        "conductance": ratio(columns["external_degree"], _smaller_side(columns["total_degree"])),
+        "modularity": ratio(columns["internal_degree"] / 2 - expected, graph.total_weight),
+        "connected": _count_pieces(graph.links, labels, count, team) == 1,
+    }
+
+
+def degree_columns(graph: Graph, degrees: Floats, labels: Indices, count: int) -> Columns:
+    """The columns that follow from each member's internal and external degree, and its label."""
     sizes, totals = np.bincount(labels, minlength=count), sum_by_label(degrees, labels, count)
     internal, external = totals.T
-    volumes = sum_by_label(null.masses, labels, count)
-    self_pairs = null.self_pairs * (sizes / max(graph.n_nodes, 1))
-    expected = volumes[:, 0] * null.scale * volumes[:, -1] - self_pairs
-    strong = sizes > 0
-    strong[labels[~leans_inward(degrees)]] = False
     return {
         "size": sizes,
         "internal_degree": internal,
         "external_degree": external,
         "total_degree": internal + external,
-        "strong": strong,
+        "strong": (sizes > 0) & ~any_by_label(~leans_inward(degrees), labels, count),
         "weak": leans_inward(totals),
         **density_columns(graph, sizes, totals),
-        "conductance": ratio(external, _smaller_side(internal + external)),
-        "modularity": ratio(internal / 2 - expected, np.full(count, graph.total_weight)),
-        "connected": _count_pieces(graph.links, labels, count, team) == 1,
     }
 
 
-def ratio(amounts: Any, bases: Floats) -> Floats:
+def ratio(amounts: Floats, bases: Floats | float) -> Floats:
     """`amounts / bases`, and NaN where a base is 0."""
-    return np.divide(amounts, bases, out=np.full(bases.shape, np.nan), where=bases != 0)
+    return np.divide(amounts, bases, out=np.full(amounts.shape, np.nan), where=bases != 0)
 
 
 def _smaller_side(volumes: Floats) -> Floats:

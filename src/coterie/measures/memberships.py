@@ -1,17 +1,13 @@
-"""A cover as arrays, and what one pass over the edges says about it."""
+"""A cover as arrays, and the weight of edges that each seat has inside its community."""
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from coterie.graph.adjacency import Adjacency, row, weight_at
-from coterie.graph.graph import Graph
-from coterie.graph.groups import group_by, sum_by_label
+from coterie.graph.groups import group_by
 from coterie.graph.union_find import flatten, join, singletons
-from coterie.measures.communities import density_columns, leans_inward, ratio
-from coterie.measures.nulls import NullModel
 from coterie.runtime.arrays import Flags, Floats, Indices, Offsets, frozen, offsets_of
 from coterie.runtime.kernels import inlined, int64, kernel, prefetch
 from coterie.runtime.threads import Team
@@ -111,60 +107,6 @@ def inner_pieces(links: Adjacency, held: Memberships, team: Team) -> tuple[Float
     team.solo().run(_meet, links.n_nodes, scan_work(links, held), links, held, True, sums, pieces)
     flatten(pieces)
     return sums, pieces
-
-
-def modularity_terms(
-    graph: Graph, held: Memberships, count: int, null: NullModel, team: Team
-) -> Floats:
-    """Each community's term of Q = (1/2m) Σ_c Σ_ij (A_ij − γP_ij)·u_ic·u_jc, for shares u."""
-    owners, shares = held.owners(), held.shares
-    near = inner_weights(graph.links, held, team, whole=False)
-    inside = shares * (near / 2 + shares * graph.loops[owners])
-    seats = np.column_stack([inside, shares**2, null.masses[owners] * shares[:, None]])
-    inside, squares, *volumes = sum_by_label(seats, held.labels.copy(), count).T
-    self_pairs = null.self_pairs * (squares / max(graph.n_nodes, 1))
-    expected = volumes[0] * null.scale * volumes[-1] - self_pairs
-    return ratio(inside - expected, np.full(count, graph.total_weight))
-
-
-def cover_quality(
-    graph: Graph, held: Memberships, count: int, null: NullModel, team: Team
-) -> float:
-    """The sum of `modularity_terms`, or NaN without edges."""
-    if not graph.total_weight:
-        return math.nan
-    return float(modularity_terms(graph, held, count, null, team).sum())
-
-
-def cover_columns(
-    graph: Graph, held: Memberships, count: int, null: NullModel, team: Team
-) -> dict[str, NDArray[Any]]:
-    """The columns of `describe`. Only the modularity looks at the shares."""
-    owners, labels = held.owners(), held.labels.copy()
-    internal, pieces = inner_pieces(graph.links, held, team)
-    internal += 2 * graph.loops[owners]
-    degrees = np.column_stack([internal, np.maximum(graph.degrees[owners] - internal, 0)])
-
-    def tally(seats: Any) -> NDArray[np.int64]:
-        return np.bincount(labels[seats], minlength=count)
-
-    sizes, totals = tally(slice(None)), sum_by_label(degrees, labels, count)
-    volumes = totals.sum(axis=1)
-    rests = np.maximum(2 * graph.total_weight - volumes, totals[:, 1])
-    rests[tally(graph.degrees[owners] > 0) == np.count_nonzero(graph.degrees)] = 0
-    return {
-        "size": sizes,
-        "shared": tally(held.counts()[owners] > 1),
-        "internal_degree": totals[:, 0],
-        "external_degree": totals[:, 1],
-        "total_degree": volumes,
-        "strong": (sizes > 0) & (tally(~leans_inward(degrees)) == 0),
-        "weak": leans_inward(totals),
-        **density_columns(graph, sizes, totals),
-        "conductance": ratio(totals[:, 1], np.minimum(volumes, rests)),
-        "modularity": modularity_terms(graph, held, count, null, team),
-        "connected": tally(pieces == singletons(labels.size)) == 1,
-    }
 
 
 @inlined

@@ -23,7 +23,7 @@ def cut_weight(links: Adjacency, labels: Indices, team: Team) -> float:
 def expected_inside(null: NullModel, labels: Indices) -> float:
     """The weight that `null` expects inside the communities."""
     volumes = sum_by_label(null.masses, labels, labels.size and int(labels.max()) + 1)
-    return float((volumes[:, 0] * null.scale * volumes[:, -1]).sum()) - null.self_pairs
+    return float(null.expected(volumes).sum())
 
 
 def quality(graph: Graph, null: NullModel, labels: Indices, cut: float) -> float:

@@ -6,6 +6,7 @@ import numpy as np
 
 from coterie.graph.graph import Graph
 from coterie.graph.nodes import shown
+from coterie.measures.nulls import check_expected
 from coterie.runtime.arrays import Indices
 from coterie.runtime.errors import InputError, check_number
 
@@ -30,7 +31,7 @@ class NullMatrix(NamedTuple):
 
 def null_matrix(graph: Graph, given: Any, resolution: float) -> NullMatrix:
     """Check a dense or sparse matrix, or a pandas frame with the nodes down and across."""
-    scale = check_number("resolution", resolution) / (1 if graph.directed else 2)
+    resolution = check_number("resolution", resolution)
     n, is_sparse = graph.n_nodes, hasattr(given, "tocoo")
     try:
         matrix = given.tocoo() if is_sparse else np.asarray(given)
@@ -46,15 +47,17 @@ def null_matrix(graph: Graph, given: Any, resolution: float) -> NullMatrix:
         )
     if hasattr(given, "iloc"):
         matrix = matrix[np.ix_(_order(graph, given.index), _order(graph, given.columns))]
-    bad = ~np.isfinite(matrix.data if is_sparse else matrix)
-    if bad.any():
+    values: Any = matrix.data if is_sparse else matrix
+    if (bad := ~np.isfinite(values)).any():
         at = int(bad.argmax())
         row, column = (axis[at] for axis in given.tocoo().coords) if is_sparse else divmod(at, n)
         raise InputError(
             f"the null matrix is not finite from {shown(graph.nodes[row])} to "
             f"{shown(graph.nodes[column])}; give every pair a number"
         )
-    return NullMatrix(matrix, scale)
+    largest = float(max(values.max(initial=0), -values.min(initial=0)))
+    check_expected(largest * values.size * max(resolution, 1), resolution)
+    return NullMatrix(matrix, resolution / (1 if graph.directed else 2))
 
 
 def _order(graph: Graph, names: Any) -> Any:

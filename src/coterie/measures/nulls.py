@@ -4,6 +4,7 @@ Each is a product of two node vectors, so one scorer and one optimiser serve the
 summed over a community into its volumes V, the weight expected inside it is `scale`·V[0]·V[-1].
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -21,13 +22,22 @@ class NullModel(NamedTuple):
     resolution: float
     masses: Floats  # a row for each node: two columns, or one where the two vectors are the same
     scale: float  # includes the resolution
-    self_pairs: float = 0.0  # what the product expects between nodes and themselves, but P does not
+    has_diagonal: bool = True  # whether P pairs each node with itself; if not, all masses are 1
 
     def at(self, resolution: float) -> "NullModel":
         """The same model at another resolution. Its own must not be 0."""
         factor = resolution / self.resolution
-        scale, self_pairs = self.scale * factor, self.self_pairs * factor
-        return NullModel(self.name, resolution, self.masses, scale, self_pairs)
+        return self._replace(resolution=resolution, scale=self.scale * factor)
+
+    def expected(self, volumes: Floats, self_pairs: Floats | None = None) -> Floats:
+        """The weight expected inside each of the communities that have these `volumes`.
+
+        `self_pairs` is each one's sum of squared membership weights, if they are not all 1.
+        """
+        first, second = volumes[:, 0], volumes[:, -1]
+        if self.has_diagonal:
+            return first * self.scale * second
+        return self.scale * (first * second - (first if self_pairs is None else self_pairs))
 
 
 def null_model(graph: Graph, name: str | None = None, resolution: float = 1.0) -> NullModel:
@@ -40,27 +50,38 @@ def null_model(graph: Graph, name: str | None = None, resolution: float = 1.0) -
     check_choice("null", name, NULLS)
     if graph.directed and name != "configuration":
         warn(f"the {name} null has no directed form, so it reads each arc as an edge")
-    degrees, n = graph.degrees, graph.n_nodes
-    per_weight = resolution / (graph.total_weight or 1.0)
 
+    n, total = graph.n_nodes, graph.total_weight
+    if name in ("erdos-renyi", "constant"):
+        density = 1.0 if name == "constant" else total / max(n * (n - 1) / 2, 1)
+        scale = resolution * density / 2
+        check_expected(scale * n * n, resolution)
+        return NullModel(name, resolution, frozen(np.ones((n, 1))), scale, has_diagonal=False)
+
+    masses = _degree_masses(graph, name)
+    scale = resolution / (total or 1.0) / (4 if masses.shape[1] == 1 else 1)
+    check_expected(scale * total * total, resolution)
+    return NullModel(name, resolution, masses, scale)
+
+
+def check_expected(in_all: float, resolution: float) -> None:
+    """Refuse a model whose expected weight, about `in_all`, would overflow in a score or a gain."""
+    if not math.isfinite(8 * in_all):
+        raise InputError(
+            f"at resolution {resolution:g}, the weights that the null model expects overflow; "
+            "rescale the weights or the resolution to be nearer 1"
+        )
+
+
+def _degree_masses(graph: Graph, name: str) -> Floats:
+    """Each node's degree: whole, or in two parts by side or by direction."""
+    degrees = graph.degrees
     if name == "bipartite":
         if graph.sides is None:
             raise InputError("the bipartite null needs two sides; read with bipartite=True")
-        return _two_vectors(name, resolution, degrees * (graph.sides == 0), degrees, per_weight)
-    if name == "configuration" and graph.directed:
-        outgoing = graph.arcs.strengths(Team(1)) + graph.loops
-        return _two_vectors(name, resolution, outgoing, degrees, per_weight)
-    if name == "configuration":
-        return NullModel(name, resolution, degrees.reshape(n, 1), per_weight / 4)
-
-    density = 1.0 if name == "constant" else graph.total_weight / max(n * (n - 1) / 2, 1)
-    scale = resolution * density / 2
-    return NullModel(name, resolution, frozen(np.ones((n, 1))), scale, scale * n)
-
-
-def _two_vectors(
-    name: str, resolution: float, part: Floats, degrees: Floats, scale: float
-) -> NullModel:
-    """The model whose vectors are `part` of each degree, and the rest of it."""
-    masses = np.column_stack([part, np.maximum(degrees - part, 0)])
-    return NullModel(name, resolution, frozen(masses), scale)
+        part = degrees * (graph.sides == 0)
+    elif graph.directed:
+        part = graph.arcs.strengths(Team(1)) + graph.loops
+    else:
+        return degrees.reshape(-1, 1)
+    return frozen(np.column_stack([part, np.maximum(degrees - part, 0)]))

@@ -1,7 +1,6 @@
 """What `leiden` and `louvain` share: check the options, search, and wrap the result."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import replace
 
 from coterie.graph.convert import GraphLike, as_graph
 from coterie.graph.graph import Graph
@@ -53,8 +52,7 @@ def maximise(
             labels = find(model, stream, report)
         else:
             model, labels = search_resolution(find, model, n_communities, stream, report)
-    found = scored_partition(graph, labels, team, null=model)
-    return replace(found, max_size=max_size and int(max_size), seed=int(seed))
+    return scored_partition(graph, labels, team, null=model, max_size=max_size, seed=seed)
 
 
 def find_labels(

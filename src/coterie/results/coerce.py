@@ -1,6 +1,6 @@
 """The one place where the ways to write a partition become labels."""
 
-from collections.abc import Collection, Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Set
 from itertools import chain
 from typing import Any
 
@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coterie.graph.nodes import ABSENT, NodeIndex, node_array, shown
+from coterie.results.cover import Cover, are_node_sets
 from coterie.results.hierarchy import Hierarchy
 from coterie.results.partition import Partition
-from coterie.runtime.arrays import Indices
+from coterie.runtime.arrays import Indices, Offsets
 from coterie.runtime.errors import InputError
 
 # A `Partition`, labels aligned with the nodes, a node-to-label mapping or Series, or node sets.
@@ -19,7 +20,9 @@ PartitionLike = Any
 _FORMS = "a Partition, a label for each node, a node-to-label mapping, or a list of node sets"
 
 
-def as_labels(partition: PartitionLike, nodes: NDArray[Any]) -> tuple[Indices, NDArray[Any]]:
+def as_labels(
+    partition: PartitionLike, nodes: NDArray[Any], reference: str = "the graph"
+) -> tuple[Indices, NDArray[Any]]:
     """A new array of labels 0, 1, 2… aligned with `nodes`, and what the partition calls each."""
     names, labels, label_names = unpack(partition)
     if names is None:
@@ -29,15 +32,11 @@ def as_labels(partition: PartitionLike, nodes: NDArray[Any]) -> tuple[Indices, N
                 "each node, in the order of graph.nodes"
             )
         return labels, label_names
-    return align(names, labels, nodes), label_names
+    return align(names, labels, nodes, "the partition", reference), label_names
 
 
 def align(
-    names: NDArray[Any],
-    labels: Indices,
-    nodes: NDArray[Any],
-    subject: str = "the partition",
-    reference: str = "the graph",
+    names: NDArray[Any], labels: Indices, nodes: NDArray[Any], subject: str, reference: str
 ) -> Indices:
     """The `labels` of `names`, in the order of `nodes`. Errors call those two as they are told."""
     if names is nodes or np.array_equal(names, nodes):
@@ -66,7 +65,7 @@ def unpack(partition: PartitionLike) -> tuple[NDArray[Any] | None, Indices, NDAr
         partition = partition.leaves
     if isinstance(partition, Partition):
         return partition.nodes, partition.labels.astype(np.uint32), partition.ids
-    if hasattr(partition, "to_partition"):
+    if isinstance(partition, Cover):
         raise InputError("this needs a partition, not a cover; to_partition() gives the nearest")
     if isinstance(partition, Mapping):
         names = node_array(partition.keys())
@@ -83,33 +82,26 @@ def unpack(partition: PartitionLike) -> tuple[NDArray[Any] | None, Indices, NDAr
         raise InputError(f"a partition must be {_FORMS}, not {type(partition).__name__}")
 
     items = list(partition)
-    if items and _is_community(items[0]):
-        if not all(map(_is_community, items)):
+    if items and are_node_sets(items[:1]):
+        if not are_node_sets(items):
             raise InputError(f"the partition mixes node sets with labels; it must be {_FORMS}")
-        numbers = np.flatnonzero([len(community) for community in items])
-        sizes = [len(items[number]) for number in numbers]
-        labels = np.repeat(np.arange(numbers.size, dtype=np.uint32), sizes)
+        sizes = np.fromiter(map(len, items), np.int64, len(items))
+        numbers = np.flatnonzero(sizes)
+        labels = np.arange(numbers.size, dtype=np.uint32).repeat(sizes[numbers])
         return node_array(list(chain.from_iterable(items))), labels, numbers
     if isinstance(partition, Set):
         raise InputError(f"a set of labels has no order; a partition must be {_FORMS}")
     return None, *_number(node_array(items), None)
 
 
-def _is_community(item: Any) -> bool:
-    return isinstance(item, Collection) and not isinstance(item, str | bytes)
-
-
 def _number(values: NDArray[Any], names: NDArray[Any] | None) -> tuple[Indices, NDArray[Any]]:
     """Labels of any type as 0, 1, 2…, sorted where they have an order, and the distinct ones."""
     if values.ndim != 1:
         raise InputError(f"a partition must be {_FORMS}, not a table of shape {values.shape}")
-    if (
-        values.dtype.kind in "iu"
-        and values.size
-        and 0 <= values.min() <= values.max() < values.size
-    ):
-        used = np.bincount(values.astype(np.int64, copy=False)) > 0
-        return (used.cumsum() - 1).astype(np.uint32)[values], np.flatnonzero(used)
+    if values.dtype.kind in "iu" and values.size:
+        lowest = int(values.min())
+        if int(values.max()) - lowest < values.size and abs(lowest) < values.size:
+            return _number_nearby(values.astype(np.int64, copy=False), lowest)
     if values.dtype == object:
         distinct, labels = _number_objects(values.tolist())
     else:
@@ -121,6 +113,15 @@ def _number(values: NDArray[Any], names: NDArray[Any] | None) -> tuple[Indices, 
                 where = f"position {first}" if names is None else f"node {shown(names[first])}"
                 raise InputError(f"the partition has no community for {where}")
     return labels.astype(np.uint32), distinct
+
+
+def _number_nearby(values: Offsets, lowest: int) -> tuple[Indices, Offsets]:
+    """Integers that lie close together need no sorting."""
+    places = values - lowest if lowest else values
+    distinct = np.bincount(places).nonzero()[0]
+    numbers = np.empty(distinct[-1] + 1, np.uint32)
+    numbers[distinct] = np.arange(distinct.size, dtype=np.uint32)
+    return numbers.take(places), distinct + lowest
 
 
 def _number_objects(values: list[Any]) -> tuple[NDArray[Any], NDArray[np.int64]]:

@@ -13,17 +13,25 @@ from coterie.measures.communities import (
     leans_inward,
     split_degrees,
 )
+from coterie.measures.covers import cover_columns
 from coterie.measures.nulls import null_model
 from coterie.results.coerce import PartitionLike, as_labels
-from coterie.results.cover import Cover
-from coterie.results.cover_scores import describe_cover
+from coterie.results.cover import Cover, memberships_on
+from coterie.results.views import column_of, frame_of
 from coterie.runtime.arrays import Floats
 from coterie.runtime.errors import warn
 from coterie.runtime.threads import Team
 
 
 class Densities(NamedTuple):
-    """Weight per pair of nodes. A community has `internal` ≫ `graph` ≫ `external`."""
+    """Weight per pair of nodes. A community has `internal` ≫ `graph` ≫ `external`.
+
+    Attributes:
+        internal: For a set C, m_C / binom(|C|, 2).
+        external: cut(C) / (|C|(n − |C|)).
+        graph: m / binom(n, 2).
+        contrast: `internal` − `external`.
+    """
 
     internal: float
     external: float
@@ -40,6 +48,9 @@ def describe(
     threads: int | None = None,
 ) -> Any:
     """A pandas frame with a row for each community. A ratio with nothing to divide by is NaN.
+
+    Args:
+        resolution, null: Those of the column `modularity`. The null must be a named one.
 
     Columns:
         community, size: What the partition calls it, and how many nodes it has.
@@ -58,17 +69,17 @@ def describe(
     0     3    True  True     0.333333
     1     2   False  True     0.333333
     """
-    import pandas as pd
-
     team, graph = Team(threads), as_graph(graph, threads=threads)
     model = null_model(graph, null, resolution)
     if graph.directed:
         warn("degrees and densities have no directed form, so they read each arc as an edge")
     if isinstance(partition, Cover):
-        return pd.DataFrame(describe_cover(graph, partition, model, team))
-    labels, ids = as_labels(partition, graph.nodes)
-    columns = community_columns(graph, labels, ids.size, model, team)
-    return pd.DataFrame({"community": ids, **columns})
+        held, ids = memberships_on(partition, graph.nodes), partition.ids
+        columns = cover_columns(graph, held, ids.size, model, team)
+    else:
+        labels, ids = as_labels(partition, graph.nodes)
+        columns = community_columns(graph, labels, ids.size, model, team)
+    return frame_of({"community": ids, **columns})
 
 
 def node_degrees(graph: GraphLike, partition: PartitionLike, *, threads: int | None = None) -> Any:
@@ -83,14 +94,11 @@ def node_degrees(graph: GraphLike, partition: PartitionLike, *, threads: int | N
     1    b          0       1.0       3.0
     2    c          1       0.0       3.0
     """
-    import pandas as pd
-
     team, graph = Team(threads), undirected_for("node_degrees", as_graph(graph, threads=threads))
     labels, ids = as_labels(partition, graph.nodes)
     internal, external = split_degrees(graph, labels, team).T
-    return pd.DataFrame(
-        {"node": graph.nodes, "community": ids[labels], "internal": internal, "external": external}
-    )
+    names = {"node": graph.nodes, "community": column_of(ids).take(labels)}
+    return frame_of({**names, "internal": internal, "external": external})
 
 
 def is_strong(graph: GraphLike, nodes: Iterable[Hashable]) -> bool:
@@ -121,8 +129,7 @@ def is_weak(graph: GraphLike, nodes: Iterable[Hashable]) -> bool:
 def densities(graph: GraphLike, nodes: Iterable[Hashable]) -> Densities:
     """The weight per pair among `nodes`, from them to the rest, and in the whole graph.
 
-    For a set C, `internal` is m_C / binom(|C|, 2), `external` is cut(C) / (|C|(n − |C|)), `graph`
-    is m / binom(n, 2), and `contrast` is `internal` − `external`. Without pairs, each is NaN.
+    Returns a `Densities`, in which a figure without pairs to divide by is NaN.
 
     >>> import coterie as ct
     >>> ct.densities([(1, 2), (2, 3), (3, 4)], {1, 2})

@@ -1,11 +1,7 @@
-"""`compare`: the agreement between two partitions."""
+"""`compare`: the agreement between two partitions or covers."""
 
 from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-from coterie.graph.nodes import refuse_repeats
 from coterie.measures.agreement import (
     adjusted_rand,
     entropy,
@@ -13,12 +9,11 @@ from coterie.measures.agreement import (
     overlaps,
     variation,
 )
-from coterie.results.coerce import PartitionLike, align, is_pandas, unpack
+from coterie.measures.cover_agreement import omega_index, overlapping_nmi
+from coterie.results.coerce import PartitionLike
 from coterie.results.cover import Cover
-from coterie.results.cover_scores import compare_covers
-from coterie.results.partition import Partition
+from coterie.results.matching import matched_labels, matched_memberships
 from coterie.runtime.arrays import Indices
-from coterie.runtime.errors import InputError
 from coterie.runtime.threads import Team
 
 
@@ -38,6 +33,20 @@ class Comparison(NamedTuple):
     vi: float
 
 
+class CoverComparison(NamedTuple):
+    """Equal covers score 1 and 1, and unrelated ones near 0. Membership weights play no part.
+
+    Attributes:
+        onmi: Overlapping NMI, over the larger entropy (McDaid, Greene and Hurley 2011). For two
+            partitions it is not their `nmi`.
+        omega: The share of node pairs that are together equally often in both, adjusted for chance
+            (Collins and Dent 1988). For two partitions it is their `ari`.
+    """
+
+    onmi: float
+    omega: float
+
+
 def compare(
     first: PartitionLike,
     second: PartitionLike,
@@ -47,9 +56,14 @@ def compare(
 ) -> Any:
     """How far two partitions of the same nodes agree, whatever they call their communities.
 
-    Nodes are matched by name. Bare labels follow the order of the other partition's nodes. The
-    result is a `Comparison`. If either is a `Cover`, or with `overlapping`, node sets may overlap
-    and leave nodes out, and the result is a `CoverComparison`: overlapping NMI and the omega index.
+    Returns a `Comparison`: NMI, AMI, ARI and VI. For covers it returns a `CoverComparison`:
+    overlapping NMI and the omega index.
+
+    Args:
+        first, second: Partitions in any form, or covers. Nodes are matched by name, and bare labels
+            follow the order of the other side's nodes.
+        overlapping: Compare as covers, so that node sets may overlap and leave nodes out. A `Cover`
+            on either side implies it.
 
     >>> import coterie as ct
     >>> ct.compare([{"a", "b"}, {"c"}], {"c": "red", "b": "blue", "a": "blue"})
@@ -61,12 +75,12 @@ def compare(
     """
     team = Team(threads)
     if overlapping or isinstance(first, Cover) or isinstance(second, Cover):
-        return compare_covers(first, second, team)
-    return compare_labels(*_matched(first, second), team)
+        ours, theirs = matched_memberships(first, second)
+        return CoverComparison(overlapping_nmi(ours, theirs), omega_index(ours, theirs, team))
+    return _compare_labels(*matched_labels(first, second), team)
 
 
-def compare_labels(first: Indices, second: Indices, team: Team) -> Comparison:
-    """`compare` for two aligned arrays of labels."""
+def _compare_labels(first: Indices, second: Indices, team: Team) -> Comparison:
     table = overlaps(first, second)
     vi = variation(table)
     if vi == 0:
@@ -77,31 +91,3 @@ def compare_labels(first: Indices, second: Indices, team: Team) -> Comparison:
     # VI = H(X) + H(Y) − 2·I(X; Y), so both scores are 1 less VI over its value at no agreement.
     nmi, ami = 1 - vi / sum(entropies), 1 - vi / expected_variation(table, team)
     return Comparison(max(nmi, 0.0), ami, adjusted_rand(table), vi)
-
-
-def _matched(first: PartitionLike, second: PartitionLike) -> tuple[Indices, Indices]:
-    """Both partitions' labels, in one order of the nodes."""
-    (nodes, labels, _), (other_nodes, other_labels, _) = unpack(first), unpack(second)
-    if nodes is not None and other_nodes is not None:
-        if not isinstance(first, Partition):
-            refuse_repeats(nodes, "the first partition")
-        return labels, align(other_nodes, other_labels, nodes, "the second partition", "the first")
-    if labels.size != other_labels.size:
-        raise InputError(
-            f"the first partition has {labels.size:,} nodes and the second {other_labels.size:,}; "
-            "compare partitions of the same nodes"
-        )
-    return _in_order(first, nodes, labels), _in_order(second, other_nodes, other_labels)
-
-
-def _in_order(partition: PartitionLike, nodes: NDArray[Any] | None, labels: Indices) -> Indices:
-    """Labels to set beside bare ones. Sets and mappings have an order only if they number nodes."""
-    if nodes is None or isinstance(partition, Partition) or is_pandas(partition):
-        return labels
-    refuse_repeats(nodes, "the partition")
-    if nodes.dtype.kind != "i" or not np.array_equal(np.sort(nodes), np.arange(nodes.size)):
-        raise InputError(
-            "one partition names its nodes and the other does not, so they cannot be matched; "
-            "pass the labels as dict(zip(graph.nodes, labels))"
-        )
-    return labels[nodes.argsort()]

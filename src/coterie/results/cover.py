@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -13,21 +13,27 @@ from numpy.typing import NDArray
 from coterie.graph.graph import Graph
 from coterie.graph.groups import largest_first
 from coterie.graph.nodes import ABSENT, NodeIndex, node_array, refuse_repeats, shown
-from coterie.measures.memberships import Memberships, cover_quality
+from coterie.measures.covers import cover_quality
+from coterie.measures.memberships import Memberships
 from coterie.measures.nulls import null_model
 from coterie.results.display import communities_html
 from coterie.results.partition import Partition, scored_partition
+from coterie.results.views import collector_paused, column_of, frame_of, node_sets
 from coterie.runtime.arrays import frozen
 from coterie.runtime.errors import InputError
-from coterie.runtime.records import ReadOnlyDict, ReadOnlySet, Record
+from coterie.runtime.records import ReadOnlyDict, Record
 from coterie.runtime.threads import Team
+from coterie.runtime.wording import counted
+
+NodeSets = Collection[Collection[Hashable]]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Cover(Record):
     """Communities in which a node may be once, several times or never, with a weight in each.
 
-    >>> cover = Cover.from_communities([{1, 2, 3}, {3, 4}], nodes=range(1, 6))
+    >>> import coterie as ct
+    >>> cover = ct.Cover.from_communities([{1, 2, 3}, {3, 4}], nodes=range(1, 6))
     >>> cover.membership[3], cover.shared, cover.uncovered
     ({0: 0.5, 1: 0.5}, {3}, {5})
 
@@ -50,27 +56,25 @@ class Cover(Record):
     def from_communities(
         communities: Iterable[Collection[Hashable]], *, nodes: Iterable[Hashable] | None = None
     ) -> "Cover":
-        """The cover with these node sets, in this order. A node weighs the same in each of its own.
+        """The cover of these `communities`, in order. A node weighs the same in each of its own.
 
         `nodes` are by default those in the sets, sorted if they can be.
         """
-        if not are_node_sets(sets := _listed(communities)):
+        is_listed = isinstance(communities, Iterable) and not isinstance(communities, Mapping)
+        if not (is_listed and are_node_sets(sets := list(communities))):
             raise InputError("a cover is a list of node sets, such as [{1, 2}, {2, 3}]")
-        members = node_array(list(chain.from_iterable(sets)))
-        names = node_array(_distinct(members) if nodes is None else list(nodes))
+        names = nodes_in(sets) if nodes is None else node_array(list(nodes))
         refuse_repeats(names, "nodes")
-        labels = np.arange(len(sets)).repeat([len(each) for each in sets])
-        held = Memberships.from_pairs(names.size, _positions(members, names, "nodes"), labels)
-        return Cover(names, held, np.arange(len(sets)))
+        return Cover(names, memberships_in(sets, names, "nodes"), np.arange(len(sets)))
 
     def __len__(self) -> int:
         return self.ids.size
 
     def __repr__(self) -> str:
-        communities = f"{len(self):,} {'community' if len(self) == 1 else 'communities'}"
+        communities = counted(len(self), "community", "communities")
         shared, left_out = np.count_nonzero(self.counts > 1), np.count_nonzero(self.counts == 0)
         overlap = f"{shared:,} shared" + (f", {left_out:,} uncovered" if left_out else "")
-        return f"<Cover: {self.nodes.size:,} nodes in {communities}, {overlap}>"
+        return f"<Cover: {counted(self.nodes.size, 'node')} in {communities}, {overlap}>"
 
     def _repr_html_(self) -> str:
         return communities_html(self)
@@ -79,7 +83,13 @@ class Cover(Record):
         """Covers are equal if they give the same nodes, in order, the same weights by id."""
         if not isinstance(other, Cover):
             return NotImplemented
-        return np.array_equal(self.nodes, other.nodes) and self.membership == other.membership
+        if not np.array_equal(self.nodes, other.nodes):
+            return False
+        label_of = dict(zip(self.ids.tolist(), range(len(self)), strict=True))
+        ours = np.array([label_of.get(name, len(self)) for name in other.ids.tolist()], np.int64)
+        held = other.held
+        held = Memberships.from_pairs(held.n_nodes, held.owners(), ours[held.labels], held.shares)
+        return all(np.array_equal(*pair) for pair in zip(self.held, held, strict=True))
 
     def __hash__(self) -> int:
         return hash((self.nodes.size, *self.counts[:64].tolist()))
@@ -106,18 +116,17 @@ class Cover(Record):
 
     @cached_property
     def _sets(self) -> list[set[Hashable]]:
-        offsets, members = self.held.members(len(self))
-        names = self.nodes[members].tolist()
-        return [ReadOnlySet(names[first:last]) for first, last in pairwise(offsets.tolist())]
+        _, members = self.held.members(len(self))
+        return node_sets(self.nodes.take(members), self.sizes)
 
     @cached_property
     def membership(self) -> dict[Hashable, dict[Hashable, float]]:
         """Each node's weight in each of its communities, by id."""
-        seats = list(
-            zip(self.ids[self.held.labels].tolist(), self.held.shares.tolist(), strict=True)
-        )
-        rows = (ReadOnlyDict(seats[i:j]) for i, j in pairwise(self.held.offsets.tolist()))
-        return ReadOnlyDict(zip(self.nodes.tolist(), rows, strict=True))
+        ids, shares = self.ids.take(self.held.labels).tolist(), self.held.shares.tolist()
+        seats = zip(ids, shares, strict=True)
+        rows = (ReadOnlyDict(islice(seats, count)) for count in self.counts.tolist())
+        with collector_paused():
+            return ReadOnlyDict(zip(self.nodes.tolist(), rows, strict=True))
 
     @property
     def shared(self) -> set[Hashable]:
@@ -139,10 +148,9 @@ class Cover(Record):
 
     def to_frame(self) -> Any:
         """A pandas frame of `node`, `community` and `weight`, with a row for each membership."""
-        import pandas as pd
-
-        nodes, ids = self.nodes[self.held.owners()], self.ids[self.held.labels]
-        return pd.DataFrame({"node": nodes, "community": ids, "weight": self.held.shares})
+        nodes = column_of(self.nodes).take(self.held.owners())
+        ids = column_of(self.ids).take(self.held.labels)
+        return frame_of({"node": nodes, "community": ids, "weight": self.held.shares})
 
     def to_partition(self) -> Partition:
         """Each node in its heaviest community, the first of any that tie, or else on its own.
@@ -150,9 +158,10 @@ class Cover(Record):
         The communities are numbered afresh, the largest first.
         """
         held, covered = self.held, self.counts > 0
-        by_weight = np.lexsort((-held.shares, held.owners()))
+        heaviest = np.maximum.reduceat(held.shares, held.offsets[:-1][covered])
+        best = held.where(held.shares == heaviest.repeat(self.counts[covered]))
         labels = np.arange(len(self), len(self) + self.nodes.size, dtype=np.uint32)
-        labels[covered] = held.labels[by_weight[held.offsets[:-1][covered]]]
+        labels[covered] = best.labels[best.offsets[:-1][covered]]
         if self.graph is not None:
             return scored_partition(self.graph, labels, Team())
         numbers = largest_first(labels).astype(np.int64)
@@ -182,26 +191,30 @@ def memberships_on(cover: Cover, nodes: NDArray[Any], reference: str = "the grap
 
 
 def are_node_sets(items: Any) -> bool:
+    """Whether `items` is a list, tuple or set that holds only collections other than text."""
     return isinstance(items, list | tuple | set | frozenset) and all(
-        isinstance(item, Collection) and not isinstance(item, str | bytes) for item in items
+        issubclass(kind, Collection) and not issubclass(kind, str | bytes)
+        for kind in set(map(type, items))
     )
 
 
-def _listed(communities: Any) -> Any:
-    is_sequence = isinstance(communities, Iterable) and not isinstance(communities, Mapping)
-    return list(communities) if is_sequence else None
+def memberships_in(sets: NodeSets, nodes: NDArray[Any], reference: str) -> Memberships:
+    """The memberships that `sets` give `nodes`, which errors call `reference`."""
+    positions = _positions(node_array(list(chain.from_iterable(sets))), nodes, reference)
+    labels = np.arange(len(sets)).repeat(list(map(len, sets)))
+    return Memberships.from_pairs(nodes.size, positions, labels)
 
 
-def _distinct(members: NDArray[Any]) -> list[Hashable]:
-    """In an order that does not depend on how the sets happened to iterate."""
+def nodes_in(sets: NodeSets) -> NDArray[Any]:
+    """The distinct members, in an order that does not depend on how the sets happen to iterate."""
     try:
-        names = set(members.tolist())
+        names: set[Any] = set(chain.from_iterable(sets))
     except TypeError:
         raise InputError("a node's name must be hashable, such as a number or text") from None
     try:
-        return sorted(names)
+        return node_array(sorted(names))
     except TypeError:
-        return sorted(names, key=repr)
+        return node_array(sorted(names, key=repr))
 
 
 def _positions(names: NDArray[Any], nodes: NDArray[Any], reference: str) -> NDArray[np.int64]:

@@ -2,20 +2,20 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from coterie.graph.adjacency import Adjacency, row, weight_at
 from coterie.graph.graph import Graph
 from coterie.graph.groups import UNSET
 from coterie.measures.nulls import NullModel, null_model
 from coterie.results.display import dendrogram_html
+from coterie.results.forest import Forest
 from coterie.results.partition import Partition, scored_partition
 from coterie.runtime.arrays import Floats, Indices
 from coterie.runtime.errors import InputError, check_community_count
-from coterie.runtime.kernels import inlined, kernel
+from coterie.runtime.kernels import kernel
 from coterie.runtime.records import Record
 from coterie.runtime.threads import Team
 
@@ -59,6 +59,7 @@ class Dendrogram(Record):
 
     @property
     def nodes(self) -> NDArray[Any]:
+        """The graph's nodes, which are the clusters below n."""
         return self.graph.nodes
 
     def cut(self, n_communities: int) -> Partition:
@@ -69,37 +70,33 @@ class Dendrogram(Record):
                 f"this tree was divided only as far as {self.finest:,} communities; "
                 f"build it again with n_communities={n_communities}"
             )
-        return self._level(self.nodes.size - n_communities, self._null(self.resolution))
+        model = null_model(self.graph, "configuration", self.resolution)
+        return self._level(self.nodes.size - n_communities, model)
 
     def best(self, *, resolution: float | None = None, null: str = "configuration") -> Partition:
-        """The level of highest modularity. Of levels that tie, it is the finest."""
-        model = self._null(self.resolution if resolution is None else resolution, null)
-        links, first = self.graph.links, self.nodes.size - self.finest
-        gains = np.zeros(len(self.linkage))
-        Team(1).run(_add_joined_weights, links.n_nodes, links.offsets, links, self._forest, gains)
-        volumes = model.masses[:, [0, -1]].copy(order="C")
-        _subtract_expected_weights(self._forest, volumes, model.scale, gains)
-        levels = np.append(0, gains[first:].cumsum())
+        """The level of highest modularity. Of levels that tie, it is the finest.
+
+        Args:
+            resolution, null: The objective, as for `leiden`. By default, the tree's resolution.
+        """
+        model = null_model(self.graph, null, self.resolution if resolution is None else resolution)
+        first = self.nodes.size - self.finest
+        levels = np.append(0, self._forest.gains(self.graph.links, model)[first:].cumsum())
         is_best = levels >= levels.max() - _ROUNDING * self.graph.total_weight
         return self._level(first + int(is_best.argmax()), model)
 
-    def _null(self, resolution: float, name: str = "configuration") -> NullModel:
-        return null_model(self.graph, name, resolution)
-
     def _level(self, n_merges: int, null: NullModel) -> Partition:
-        labels = np.empty(self.nodes.size, np.uint32)
-        _label_by_root(self._forest, n_merges, labels)
-        return scored_partition(self.graph, labels, Team(1), null=null)
+        return scored_partition(self.graph, self._forest.labels_after(n_merges), Team(1), null=null)
 
     @cached_property
-    def _forest(self) -> "_Forest":
-        forest = _Forest.of_singletons(self.nodes.size)
+    def _forest(self) -> Forest:
+        forest = Forest.of_singletons(self.nodes.size)
         forest.merge(nodes_merged(self.linkage), 0, np.empty(self.linkage.shape))
         return forest
 
 
 def _check_linkage(linkage: Floats, n: int) -> None:
-    """The kernels below rely on each cluster being merged once, and after it is made."""
+    """The forest's kernels rely on each cluster being merged once, and after it is made."""
     if np.shape(linkage) != (max(n - 1, 0), 4):
         raise InputError(f"a linkage of {n:,} nodes has 4 columns and a row for each merge")
     children = linkage[:, :2]
@@ -131,7 +128,7 @@ def dendrogram_of(
     """
     n = graph.n_nodes
     linkage = np.empty((max(n - 1, 0), 4))
-    forest = _Forest.of_singletons(n)
+    forest = Forest.of_singletons(n)
     forest.merge(pairs, 0, linkage)
     apart = np.flatnonzero(forest.merged_at == UNSET)
     apart = apart[forest.sizes[apart].argsort(kind="stable")]
@@ -153,48 +150,6 @@ def nodes_merged(linkage: Floats) -> Indices:
     return pairs
 
 
-class _Forest(NamedTuple):
-    """Union by size that remembers when each root lost its place, and so holds every level."""
-
-    parents: Indices
-    merged_at: Indices  # the merge that gave each node its parent; `UNSET` for a root
-    sizes: Indices
-    clusters: Indices  # each root's number in the linkage matrix
-    absorbed: Indices  # the root that each merge gave a parent
-
-    @staticmethod
-    def of_singletons(n: int) -> "_Forest":
-        nodes = np.arange(n, dtype=np.uint32)
-        never = np.full_like(nodes, UNSET)
-        return _Forest(nodes, never, np.ones_like(nodes), nodes.copy(), np.empty_like(nodes))
-
-    def merge(self, pairs: NDArray[Any], done: int, linkage: Floats) -> None:
-        """Follow `done` merges with those of `pairs`, and fill in all but their heights."""
-        _merge_pairs(self, np.ascontiguousarray(pairs, np.uint32), done, linkage)
-
-
-@inlined
-def _root(forest: _Forest, node: int, n_merges: int) -> int:
-    while forest.merged_at[node] < n_merges:
-        node = forest.parents[node]
-    return node
-
-
-@kernel
-def _merge_pairs(forest: _Forest, pairs: Indices, done: int, linkage: Floats) -> None:
-    for merge in range(done, done + pairs.shape[0]):
-        large = _root(forest, pairs[merge - done, 0], merge)
-        small = _root(forest, pairs[merge - done, 1], merge)
-        if forest.sizes[large] < forest.sizes[small]:
-            large, small = small, large
-        forest.parents[small], forest.merged_at[small], forest.absorbed[merge] = large, merge, small
-        forest.sizes[large] += forest.sizes[small]
-        linkage[merge, 0] = min(forest.clusters[large], forest.clusters[small])
-        linkage[merge, 1] = max(forest.clusters[large], forest.clusters[small])
-        linkage[merge, 3] = forest.sizes[large]
-        forest.clusters[large] = forest.parents.size + merge
-
-
 @kernel
 def _descend_to_nodes(pairs: Indices) -> None:
     n = pairs.shape[0] + 1
@@ -202,37 +157,3 @@ def _descend_to_nodes(pairs: Indices) -> None:
         for side in range(2):
             if pairs[merge, side] >= n:
                 pairs[merge, side] = pairs[pairs[merge, side] - n, 0]
-
-
-@kernel
-def _label_by_root(forest: _Forest, n_merges: int, labels: Indices) -> None:
-    for node in range(labels.size):
-        labels[node] = _root(forest, node, n_merges)
-
-
-@kernel
-def _add_joined_weights(
-    first: int, last: int, links: Adjacency, forest: _Forest, gains: Floats
-) -> None:
-    """Credit each edge to the merge that brings its ends together."""
-    for node in range(first, last):
-        for entry in row(links, node):
-            early, late, merge = node, links.neighbours[entry], 0
-            if early < late:
-                while early != late:
-                    if forest.merged_at[early] > forest.merged_at[late]:
-                        early, late = late, early
-                    early, merge = forest.parents[early], forest.merged_at[early]
-                gains[merge] += weight_at(links, entry)
-
-
-@kernel
-def _subtract_expected_weights(
-    forest: _Forest, volumes: Floats, scale: float, gains: Floats
-) -> None:
-    for merge in range(gains.size):
-        small = forest.absorbed[merge]
-        large = forest.parents[small]
-        for side in range(2):
-            gains[merge] -= volumes[large, side] * scale * volumes[small, 1 - side]
-            volumes[large, side] += volumes[small, side]

@@ -4,16 +4,25 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from coterie.graph.graph import Graph
+from coterie.graph.nodes import attribute_array
 from coterie.results.display import group_html
+from coterie.results.views import frame_of
 from coterie.runtime.records import Record
+from coterie.runtime.wording import counted
 
 
 @dataclass(frozen=True, repr=False)
 class Group(Record):
     """A set of nodes. It has a length, and can be iterated over wherever nodes are expected.
+
+    >>> import coterie as ct
+    >>> group = ct.max_k_plex([(1, 2), (2, 3), (3, 1), (3, 4)], 1)
+    >>> group.members, group.optimal
+    ((1, 2, 3), True)
 
     Attributes:
         members: The nodes, in the order of `graph.nodes`.
@@ -35,6 +44,7 @@ class Group(Record):
 
     @property
     def size(self) -> int:
+        """How many members there are."""
         return len(self.members)
 
     def __len__(self) -> int:
@@ -44,7 +54,7 @@ class Group(Record):
         return iter(self.members)
 
     def __repr__(self) -> str:
-        facts = [f"{self.size:,} {'node' if self.size == 1 else 'nodes'}"]
+        facts = [counted(self.size, "node")]
         if self.contrast is not None:
             facts.append(f"contrast {self.contrast:.4f}")
         bound = f"{self.bound:,}" if self.contrast is None else f"{self.bound:.4f}"
@@ -56,14 +66,12 @@ class Group(Record):
 
     def to_frame(self) -> Any:
         """A pandas frame with the column `node`."""
-        import pandas as pd
-
-        return pd.DataFrame({"node": list(self.members)})
+        return frame_of({"node": attribute_array(self.members)})
 
 
 def names_at(graph: Graph, positions: NDArray[Any]) -> tuple[Hashable, ...]:
     """The nodes at `positions`, in the graph's order."""
-    return tuple(graph.nodes[sorted(positions.tolist())].tolist())
+    return tuple(graph.nodes[np.sort(positions)].tolist())
 
 
 def sized_group(graph: Graph, positions: NDArray[Any], bound: int) -> Group:

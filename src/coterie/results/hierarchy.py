@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -12,14 +13,22 @@ from coterie.measures.nulls import NullModel
 from coterie.results.display import hierarchy_html
 from coterie.results.history import Changes
 from coterie.results.partition import Partition, scored_partition
+from coterie.results.views import column_of, frame_of
 from coterie.runtime.arrays import Indices
 from coterie.runtime.records import Record
 from coterie.runtime.threads import Team
+from coterie.runtime.wording import counted
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Hierarchy(Record):
     """A tree of communities in which children partition their parent. Get one from `nested`.
+
+    >>> import coterie as ct
+    >>> graph, _ = ct.generators.planted_partition(200, 4, mean_degree=20)
+    >>> tree = ct.nested(graph, max_size=20)
+    >>> len(tree.levels[0]), bool(tree.leaves.sizes.max() <= 20)
+    (4, True)
 
     Attributes:
         levels: A `Partition` of all the nodes for each depth, coarsest first. An id names one
@@ -31,13 +40,9 @@ class Hierarchy(Record):
     change_log: Changes | None = None
 
     def __repr__(self) -> str:
-        depth, count = len(self.levels), len(self.leaves)
-        leaves = "leaf" if count == 1 else "leaves"
-        top = len(self.levels[0])
-        return (
-            f"<Hierarchy: {self.nodes.size:,} nodes in {depth} level{'s' * (depth != 1)}, "
-            f"{top:,} at the top and {count:,} {leaves} of at most {self.max_size:,}>"
-        )
+        size = f"{counted(self.nodes.size, 'node')} in {counted(len(self.levels), 'level')}"
+        leaves = f"{counted(len(self.leaves), 'leaf', 'leaves')} of at most {self.max_size:,}"
+        return f"<Hierarchy: {size}, {len(self.levels[0]):,} at the top and {leaves}>"
 
     def _repr_html_(self) -> str:
         return hierarchy_html(self)
@@ -50,6 +55,7 @@ class Hierarchy(Record):
 
     @property
     def nodes(self) -> NDArray[Any]:
+        """The graph's nodes."""
         return self.leaves.nodes
 
     @property
@@ -74,15 +80,23 @@ class Hierarchy(Record):
         """
         import pandas as pd
 
-        paths = np.stack([level.ids[level.labels] for level in self.levels])
-        depths, nodes = np.nonzero(np.diff(paths, axis=0, prepend=paths[:1] - 1))
-        return pd.DataFrame(
+        paths = [level.ids.take(level.labels) for level in self.levels]
+        # A leaf recurs in the levels below its own, but is listed once.
+        moved = (np.flatnonzero(above != below) for above, below in pairwise(paths))
+        rows = [np.arange(self.nodes.size), *moved]
+
+        def listed(by_level: Sequence[NDArray[Any]]) -> NDArray[Any]:
+            return np.concatenate(list(map(np.take, by_level, rows)))
+
+        nodes, ids = np.concatenate(rows), listed(paths)
+        depths = np.arange(len(rows)).repeat([each.size for each in rows])
+        return frame_of(
             {
-                "node": self.nodes[nodes],
-                "community": paths[depths, nodes],
+                "node": column_of(self.nodes).take(nodes),
+                "community": ids,
                 "level": depths,
-                "parent": pd.arrays.IntegerArray(paths[depths - 1, nodes], depths == 0),
-                "is_leaf": paths[depths, nodes] == paths[-1, nodes],
+                "parent": pd.arrays.IntegerArray(listed([paths[0], *paths[:-1]]), depths == 0),
+                "is_leaf": ids == paths[-1].take(nodes),
             }
         )
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from coterie.results.views import frame_of
 from coterie.runtime.records import Record
 
 KINDS = ("born", "split", "changed", "merged", "gone")
@@ -32,9 +33,7 @@ class Changes(Record):
     left: NDArray[np.int64]
 
     def to_frame(self) -> Any:
-        import pandas as pd
-
-        frame = pd.DataFrame(vars(self))
+        frame = frame_of(vars(self))
         return frame if self.community.dtype == object else frame.astype({"other": "Int64"})
 
 

@@ -35,6 +35,9 @@ def modularity_matrix(graph: GraphLike, *, resolution: float = 1.0, null: str | 
     that marks two sides, Q = sᵀBs/4m whenever B sums to 0, as it does by default. A loop of weight
     w adds 2w to A. For a directed graph this is B + Bᵀ, which keeps that identity.
 
+    Args:
+        resolution, null: γ and P, as for `modularity`. The null must be a named one.
+
     >>> import coterie as ct
     >>> sides = np.array([1, 1, -1, -1])
     >>> float(sides @ (ct.modularity_matrix([(0, 1), (2, 3)]) @ sides)) / (4 * 2)
@@ -47,7 +50,7 @@ def modularity_matrix(graph: GraphLike, *, resolution: float = 1.0, null: str | 
     graph = as_graph(graph)
     model, n = null_model(graph, null, resolution), graph.n_nodes
     adjacency = graph.links.to_scipy()
-    diagonal = 2 * (graph.loops + model.self_pairs / max(n, 1))[:, None]
+    diagonal = 2 * (graph.loops + (0 if model.has_diagonal else model.scale))[:, None]
     # P is the sum of the two vectors' outer products, taken both ways round.
     left, right = model.masses[:, [0, -1]], model.scale * model.masses[:, [-1, 0]]
 

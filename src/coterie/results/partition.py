@@ -4,7 +4,6 @@ import math
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -15,17 +14,23 @@ from coterie.graph.groups import group_by, largest_first
 from coterie.measures.modularity import cut_weight, quality
 from coterie.measures.nulls import NullModel, null_model
 from coterie.results.display import communities_html
-from coterie.results.history import NO_HISTORY, History
+from coterie.results.history import NO_HISTORY, Changes, History
+from coterie.results.views import column_of, frame_of, node_sets
 from coterie.runtime.arrays import Indices, frozen
 from coterie.runtime.errors import InputError
-from coterie.runtime.records import ReadOnlyDict, ReadOnlySet, Record
+from coterie.runtime.records import ReadOnlyDict, Record
 from coterie.runtime.threads import Team
 from coterie.runtime.wording import counted
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Partition(Record):
-    """Communities that hold each node exactly once.
+    """Communities that hold each node exactly once. `len` gives their number.
+
+    >>> import coterie as ct
+    >>> found = ct.leiden([("a", "b"), ("c", "d"), ("d", "e")])
+    >>> found.labels.tolist(), found.sizes.tolist(), found.membership["a"]
+    ([1, 1, 0, 0, 0], [3, 2], 1)
 
     Attributes:
         nodes: The graph's nodes.
@@ -91,9 +96,8 @@ class Partition(Record):
 
     @cached_property
     def _sets(self) -> list[set[Hashable]]:
-        offsets, members, _ = group_by(self.labels.astype(np.uint32), len(self))
-        names = self.nodes[members].tolist()
-        return [ReadOnlySet(names[first:last]) for first, last in pairwise(offsets.tolist())]
+        members = group_by(self.labels.astype(np.uint32), len(self)).members
+        return node_sets(self.nodes.take(members), self.sizes)
 
     @cached_property
     def membership(self) -> dict[Hashable, int]:
@@ -103,7 +107,12 @@ class Partition(Record):
     @property
     def changes(self) -> Any:
         """From `update`, a pandas frame of the communities that changed. Otherwise `None`."""
-        return self.history.changes and self.history.changes.to_frame()
+        return self.change_log and self.change_log.to_frame()
+
+    @property
+    def change_log(self) -> Changes | None:
+        """The arrays behind `changes`."""
+        return self.history.changes
 
     def summary(self) -> Any:
         """A pandas frame with a row for each community: `describe` on this partition's graph."""
@@ -115,9 +124,7 @@ class Partition(Record):
 
     def to_frame(self) -> Any:
         """A pandas frame with the columns `node` and `community`."""
-        import pandas as pd
-
-        return pd.DataFrame({"node": self.nodes, "community": self.ids[self.labels]})
+        return frame_of({"node": self.nodes, "community": column_of(self.ids).take(self.labels)})
 
 
 def scored_partition(
@@ -129,29 +136,34 @@ def scored_partition(
     n_parts: int | None = None,
     bound: float | None = None,
     optimal: bool = False,
+    max_size: int | None = None,
+    seed: int = 0,
 ) -> Partition:
     """Wrap a method's `labels`, with `null` if it optimised Q under one.
 
     They are put in order of size, unless `n_parts` says that they number parts that were asked for.
+    The other options are the `Partition`'s attributes.
     """
     if n_parts is None:
         labels = largest_first(labels)
         n_parts = labels.size and int(labels.max()) + 1
     cut = cut_weight(graph.links, labels, team)
-    standard = null_model(graph, "configuration")
-    modularity = quality(graph, standard, labels, cut)
-    null = null or standard
-    is_standard = (null.name, null.resolution) == (standard.name, standard.resolution)
+    null = null or null_model(graph, "configuration")
+    modularity = objective = quality(graph, null, labels, cut)
+    if (null.name, null.resolution) != ("configuration", 1):
+        modularity = quality(graph, null_model(graph, "configuration"), labels, cut)
     return Partition(
         graph.nodes,
         labels.astype(np.int64),
         np.arange(n_parts),
         modularity,
         cut,
-        modularity if is_standard else quality(graph, null, labels, cut),
+        objective,
         null.resolution,
         null.name,
         bound,
         optimal,
         graph,
+        max_size and int(max_size),
+        int(seed),
     )

@@ -9,12 +9,12 @@ import numpy as np
 
 from coterie.graph.convert import GraphLike, as_graph
 from coterie.graph.graph import Graph
+from coterie.measures.covers import cover_quality
 from coterie.measures.modularity import cut_weight, expected_inside
 from coterie.measures.null_matrix import null_matrix
 from coterie.measures.nulls import null_model
 from coterie.results.coerce import PartitionLike, as_labels
-from coterie.results.cover import Cover
-from coterie.results.cover_scores import cover_modularity
+from coterie.results.cover import Cover, memberships_on
 from coterie.runtime.arrays import Indices
 from coterie.runtime.threads import Team
 
@@ -32,11 +32,14 @@ def modularity(
 ) -> float:
     """How much more weight lies inside the communities than chance would put there.
 
-    Q = (1/2m) Σᵢⱼ (Aᵢⱼ − γPᵢⱼ) δ(cᵢ, cⱼ), where γ is `resolution` and P is the `null` model:
-    "configuration", "bipartite", "erdos-renyi", "constant", or any matrix in the order of
-    `graph.nodes`. The default is "bipartite" for a graph with sides, and otherwise "configuration".
-    A directed graph has 1/m in front. Q is NaN for a graph without edges. For a `Cover`, δ becomes
-    Σ_c u_ic·u_jc over the membership weights u, and the null must be a named one.
+    Returns Q = (1/2m) Σᵢⱼ (Aᵢⱼ − γPᵢⱼ) δ(cᵢ, cⱼ), with 1/m in front for a directed graph, and NaN
+    for a graph without edges. For a `Cover`, δ becomes Σ_c u_ic·u_jc over the membership weights u.
+
+    Args:
+        resolution: γ. Higher values favour smaller communities.
+        null: P: "configuration", "bipartite", "erdos-renyi", "constant", or any matrix in the order
+            of `graph.nodes`, though not for a `Cover`. The default is "bipartite" for a graph with
+            sides, and otherwise "configuration".
 
     >>> import coterie as ct
     >>> ct.modularity([(0, 1), (2, 3)], [{0, 1}, {2, 3}])
@@ -48,7 +51,8 @@ def modularity(
     """
     team, graph = Team(threads), as_graph(graph, threads=threads)
     if isinstance(partition, Cover):
-        return cover_modularity(graph, partition, null_model(graph, null, resolution), team)
+        held, model = memberships_on(partition, graph.nodes), null_model(graph, null, resolution)
+        return cover_quality(graph, held, len(partition), model, team)
     expected, total = _expectation(graph, null, resolution), graph.total_weight
     labels, _ = as_labels(partition, graph.nodes)
     if not total:
@@ -72,6 +76,9 @@ def expected_cut(graph: GraphLike, partition: PartitionLike, *, null: NullLike =
 
     Q = (expected_cut − cut_size)/m under any null model that expects m in all, as every named one
     but "constant" does.
+
+    Args:
+        null: A model's name or its matrix, as for `modularity`.
 
     >>> import coterie as ct
     >>> ct.expected_cut([(0, 1), (1, 2), (2, 3)], [{0, 1}, {2, 3}])

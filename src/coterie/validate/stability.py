@@ -12,6 +12,7 @@ from coterie.graph.graph import Graph
 from coterie.measures.agreement import Overlaps, adjusted_rand, overlaps
 from coterie.optimize.maximise import find_labels
 from coterie.results.coerce import PartitionLike, as_labels
+from coterie.results.views import column_of, frame_of
 from coterie.runtime.arrays import Flags, Floats, Offsets, offsets_of
 from coterie.runtime.errors import check_count, check_number
 from coterie.runtime.kernels import kernel
@@ -74,8 +75,6 @@ def stability(
 
     Hennig (2007), "Cluster-wise assessment of cluster stability".
     """
-    import pandas as pd
-
     team, seed, runs = Team(threads), check_seed(seed), check_count("runs", runs)
     perturbation = check_number("perturbation", perturbation, most=0.5)
     graph = as_graph(graph, threads=threads)
@@ -109,8 +108,9 @@ def stability(
         "stability": similarity / runs,
         "recovered": recovered / runs,
     }
-    nodes = {"node": graph.nodes, "community": ids[labels], "stability": stayed / runs}
-    return Stability(pd.DataFrame(communities), pd.DataFrame(nodes), agreement / runs)
+    homes = column_of(ids).take(labels)
+    nodes = {"node": graph.nodes, "community": homes, "stability": stayed / runs}
+    return Stability(frame_of(communities), frame_of(nodes), agreement / runs)
 
 
 def _best_matches(table: Overlaps, count: int) -> tuple[Offsets, Floats]:

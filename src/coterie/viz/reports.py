@@ -13,7 +13,7 @@ from coterie.graph.convert import GraphLike, as_graph
 from coterie.graph.graph import Graph
 from coterie.io.destination import Destination, check_writable, whole_file
 from coterie.measures.communities import community_columns, ratio
-from coterie.measures.memberships import cover_columns
+from coterie.measures.covers import cover_columns
 from coterie.measures.modularity import cut_weight
 from coterie.measures.nulls import NullModel, null_model
 from coterie.results.coerce import PartitionLike

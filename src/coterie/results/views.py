@@ -1,0 +1,52 @@
+"""A result's arrays as the Python sets and pandas frames that users read."""
+
+import contextlib
+import gc
+from collections.abc import Hashable, Iterator, Mapping
+from itertools import islice
+from typing import Any
+
+from numpy.typing import NDArray
+
+from coterie.runtime.records import ReadOnlySet
+
+
+@contextlib.contextmanager
+def collector_paused() -> Iterator[None]:
+    """For making millions of containers, which the collector would keep searching for cycles."""
+    if not gc.isenabled():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+def node_sets(members: NDArray[Any], sizes: NDArray[Any]) -> list[set[Hashable]]:
+    """Read-only sets of these `sizes`, whose `members` lie end to end."""
+    names = iter(members.tolist())
+    with collector_paused():
+        return [ReadOnlySet(islice(names, size)) for size in sizes.tolist()]
+
+
+def frame_of(columns: Mapping[str, Any]) -> Any:
+    """A pandas frame that takes over the writable arrays among `columns`, and copies the others."""
+    import pandas as pd
+
+    return pd.DataFrame({name: column_of(values) for name, values in columns.items()}, copy=False)
+
+
+def column_of(values: Any) -> Any:
+    """`values` in the type that pandas gives them. Convert names once, then `take` any repeats."""
+    import pandas as pd
+
+    if isinstance(values, pd.Index | pd.api.extensions.ExtensionArray):
+        return values
+    if values.dtype.kind not in "OU":
+        return values if values.flags.writeable else values.copy()
+    try:
+        return pd.Index(values, copy=True, tupleize_cols=False)
+    except UnicodeEncodeError:  # pandas keeps text as UTF-8, which cannot hold a lone surrogate
+        return pd.Index(values, dtype=object, copy=True)
