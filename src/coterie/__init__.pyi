@@ -53,9 +53,9 @@ from .results.communities import is_strong as is_strong
 from .results.communities import is_weak as is_weak
 from .results.communities import node_degrees as node_degrees
 from .results.compare import Comparison as Comparison
+from .results.compare import CoverComparison as CoverComparison
 from .results.compare import compare as compare
 from .results.cover import Cover as Cover
-from .results.cover_scores import CoverComparison as CoverComparison
 from .results.dendrogram import Dendrogram as Dendrogram
 from .results.group import Group as Group
 from .results.hierarchy import Hierarchy as Hierarchy
