@@ -12,7 +12,10 @@ EXAMPLE = Path(__file__).parents[2] / "examples" / "les-miserables.csv"
 
 @pytest.fixture
 def coterie(capsys, tmp_path, monkeypatch):
-    """Gives what was printed, or the object of --json. The folder holds g.csv and novel.csv."""
+    """Runs a command line beside g.csv (the barbell) and novel.csv.
+
+    It gives what was printed, the object of --json, or the error. `coterie.told` has the notes.
+    """
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COLUMNS", "200")
     monkeypatch.delenv("FORCE_COLOR", raising=False)
@@ -22,10 +25,11 @@ def coterie(capsys, tmp_path, monkeypatch):
     def coterie(line, code=0):
         with pytest.raises(SystemExit) as stop:
             run(shlex.split(line))
-        out, err = capsys.readouterr()
-        assert stop.value.code == code, err
+        out, coterie.told = capsys.readouterr()
+        assert stop.value.code == code, coterie.told
         if code:
-            return err
+            assert not out
+            return coterie.told
         return json.loads(out, parse_constant=pytest.fail) if "--json" in line else out
 
     return coterie

@@ -6,12 +6,13 @@ import pytest
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ("--workers 2 --scheduler tcp://127.0.0.1:1", "--workers starts a cluster"),
+        ("--workers 2 --scheduler tcp://127.0.0.1:1", "give only one"),
         ("--shards 8", "need --scheduler or --workers"),
         ("--workers 2 --method paris", "only leiden"),
         ("--workers 2 --max-size 3", "does not take --max-size"),
         ("--workers 2 --validate", "does not take --validate"),
         ("--workers 2 --report page.html", "does not take --report"),
+        ("--workers 2 --sheet 1", "does not take --sheet"),
         ("--workers 2 --bipartite", "does not take --bipartite"),
     ],
 )

@@ -1,6 +1,5 @@
 import json
 import os
-import typing
 from pathlib import Path
 
 import networkx as nx
@@ -8,81 +7,50 @@ import pytest
 from rich.cells import cell_len
 
 import coterie as ct
-from coterie.cli import methods, run
-from coterie.cli.options import Source
-from coterie.graph.builder import REPEATS
-from coterie.measures.nulls import NULLS
-from tests.support import BARBELL, spelled
+from coterie.cli import methods
+from tests.support import spelled
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "les-miserables.csv"
+CALLS = "x,y,calls\na,b,5\nb,c,1\nb,c,3\n"
 
 
-class Outcome(typing.NamedTuple):
-    code: int
-    out: str
-    err: str
+def put(text):
+    Path("g.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
 
 
-@pytest.fixture
-def detect(capsys, tmp_path, monkeypatch):
-    """Runs `coterie detect` in a folder where g.csv holds `text`, by default the barbell."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("COLUMNS", "200")
-    monkeypatch.delenv("FORCE_COLOR", raising=False)
-    barbell = "source,target\n" + "".join(f"{a},{b}\n" for a, b in BARBELL.split())
-
-    def detect(*options, text=barbell, file="g.csv"):
-        Path("g.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
-        with pytest.raises(SystemExit) as stop:
-            run(["detect", str(file), *options])
-        return Outcome(stop.value.code, *capsys.readouterr())
-
-    return detect
-
-
-def facts(outcome):
-    assert outcome.code == 0, outcome.err
-    return json.loads(outcome.out, parse_constant=pytest.fail)
-
-
-def test_the_example_is_networkxs_and_is_scored_as_networkx_does(detect):
+def test_the_example_is_networkxs_and_is_scored_as_networkx_does(coterie):
     network = nx.les_miserables_graph()
-    assert nx.utils.graphs_equal(ct.read(EXAMPLE).to_networkx(), network)
-    code, out, _ = detect("-o", "found.csv", file=EXAMPLE)
+    assert nx.utils.graphs_equal(ct.read("novel.csv").to_networkx(), network)
+    out = coterie("detect novel.csv -o found.csv")
     communities = ct.read_result("found.csv").communities
-    assert code == 0
     assert "77 nodes, 254 edges, undirected, weighted" in out
     assert f"modularity {nx.community.modularity(network, communities):.4f}" in out
     assert "Valjean, " in out
 
 
 @pytest.mark.parametrize("method", [name for name in methods.METHODS if name != "spectral"])
-def test_json_is_one_object(detect, method):
-    found = facts(detect("--json", "--method", method))
+def test_json_is_one_object(coterie, method):
+    found = coterie(f"detect g.csv --json --method {method}")
     assert (found["nodes"], found["edges"], found["communities"]) == (6, 7, 2)
     assert (found["modularity"], found["method"]) == (pytest.approx(5 / 14), method)
 
 
 @pytest.mark.parametrize(("rows", "nodes"), [("", 0), ("a,b,0\n", 2)])
-def test_a_graph_without_edges_has_no_modularity(detect, rows, nodes):
-    text = "source,target,weight\n" + rows
-    found = facts(detect("--json", text=text))
+def test_a_graph_without_edges_has_no_modularity(coterie, rows, nodes):
+    put("source,target,weight\n" + rows)
+    found = coterie("detect g.csv --json")
     assert (found["communities"], found["modularity"]) == (nodes, None)
-    assert "no modularity" in detect(text=text).out
+    assert "no modularity" in coterie("detect g.csv")
 
 
-def test_a_dash_prints_only_csv(detect):
-    assert detect("-o", "-").out == "node,community\na,0\nb,0\nc,0\nd,1\ne,1\nf,1\n"
+def test_a_dash_prints_only_csv(coterie):
+    assert coterie("detect g.csv -o -") == "node,community\na,0\nb,0\nc,0\nd,1\ne,1\nf,1\n"
 
 
-def test_a_saved_result_records_the_settings(detect):
-    detect("-o", "p.json", "--seed", "4", "--resolution", "0.5", "--max-size", "3")
+def test_a_saved_result_records_the_settings(coterie):
+    coterie("detect g.csv -o p.json --seed 4 --resolution 0.5 --max-size 3")
     settings = json.loads(Path("p.json").read_text())["settings"]
     assert settings.items() >= {"method": "leiden", "seed": 4, "max_size": 3}.items()
     assert ct.read_result("p.json").quality == pytest.approx(17 / 28)
-
-
-CALLS = "x,y,calls\na,b,5\nb,c,1\nb,c,3\n"
 
 
 @pytest.mark.parametrize(
@@ -98,7 +66,7 @@ CALLS = "x,y,calls\na,b,5\nb,c,1\nb,c,3\n"
         ("--header", "p,q\na,b\n", {"nodes": 2}),
         ("--no-header", "p,q\na,b\n", {"nodes": 4}),
         ("--sep :", "from:to\na:b\n", {"nodes": 2}),
-        (r"--sep \t", "from\tto\na,x\tb\n", {"nodes": 2}),
+        (r"--sep '\t'", "from\tto\na,x\tb\n", {"nodes": 2}),
         ("--encoding latin-1", b"from,to\nZo\xeb,b\n", {"nodes": 2}),
         ("--format metis", "3 2\n2\n1 3\n2\n", {"nodes": 3, "edges": 2}),
         ("--null constant --resolution 9 --iterations stable", CALLS, {"communities": 3}),
@@ -106,74 +74,76 @@ CALLS = "x,y,calls\na,b,5\nb,c,1\nb,c,3\n"
         ("--iterations 2 --threads 1", CALLS, {"iterations": 2}),
     ],
 )
-def test_options_reach_the_library(detect, options, text, expected):
-    found = facts(detect("--json", *options.split(), text=text))
+def test_options_reach_the_library(coterie, options, text, expected):
+    put(text)
+    found = coterie(f"detect g.csv --json {options}")
     assert {key: found[key] for key in expected} == expected
 
 
-def test_fixed_nodes_keep_their_initial_grouping(detect):
+def test_fixed_nodes_keep_their_initial_grouping(coterie):
     Path("start.csv").write_text("node,community\na,0\nb,1\nc,1\nd,2\ne,2\nf,0\n")
     Path("fixed.txt").write_text("a\r\nf\n\n")
-    assert detect("--initial", "start.csv", "--fixed", "fixed.txt", "-o", "p.csv").code == 0
+    coterie("detect g.csv --initial start.csv --fixed fixed.txt -o p.csv")
     found = ct.read_result("p.csv").membership
     assert found["a"] == found["f"]
-    detect("--initial", "start.csv", "-o", "p.csv")
+    coterie("detect g.csv --initial start.csv -o p.csv")
     assert spelled(ct.read_result("p.csv")) == "abc|def"
 
 
-def test_the_summary_names_an_unused_column(detect):
-    assert "--weight calls" in detect(text=CALLS).out
-    assert "--weight calls" in detect("-o", "-", text=CALLS).err
+def test_the_summary_names_an_unused_column(coterie):
+    put(CALLS)
+    assert "--weight calls" in coterie("detect g.csv")
+    coterie("detect g.csv -o -")
+    assert "--weight calls" in coterie.told
 
 
-def test_names_stay_text(detect):
-    text = 'from,to\n[red]a[/x],:smile:\n"\x1b[2Jb\u202e",=SUM(A1)\n'
-    out = detect("-o", "p.csv", text=text).out
+def test_names_stay_text(coterie):
+    put('from,to\n[red]a[/x],:smile:\n"\x1b[2Jb\u202e",=SUM(A1)\n')
+    out = coterie("detect g.csv -o p.csv")
     assert all(name in out for name in ["[red]a[/x]", ":smile:", r"\x1b[2Jb\u202e", "=SUM(A1)"])
     assert "1 name written with a leading '" in out
     assert "'=SUM" in Path("p.csv").read_text()
-    assert "'=SUM" not in detect("-o", "-", "--verbatim", text=text).out
+    assert "'=SUM" not in coterie("detect g.csv -o - --verbatim")
 
 
 @pytest.mark.parametrize("width", [20, 40, 80])
-def test_the_summary_fits_the_terminal(detect, monkeypatch, width):
+def test_the_summary_fits_the_terminal(coterie, monkeypatch, width):
     monkeypatch.setenv("COLUMNS", str(width))
-    text = "from,to\n" + "".join(f"{'東京' * 30}{i},b{i}\n" for i in range(12))
-    out = detect(text=text).out
+    put("from,to\n" + "".join(f"{'東京' * 30}{i},b{i}\n" for i in range(12)))
+    out = coterie("detect g.csv")
     assert max(map(cell_len, out.splitlines())) <= width
     assert "and 2 more with 4 nodes" in " ".join(out.split())
 
 
-def test_a_warning_is_one_note(detect):
-    code, _, err = detect("--directed", "--null", "constant")
-    assert (code, err.count("note: the constant null")) == (0, 1)
+def test_a_warning_is_one_note(coterie):
+    coterie("detect g.csv --directed --null constant")
+    assert coterie.told.count("note: the constant null") == 1
 
 
 @pytest.mark.parametrize(
-    ("options", "details", "message"),
+    ("words", "text", "message"),
     [
-        ([], {"file": "absent.csv"}, "absent.csv"),
-        ([], {"file": "."}, "cannot be read"),
-        ([], {"text": "from,to,weight\na,b,-1\n"}, "line 2"),
-        ([], {"text": b"from,to\nZo\xeb,b\n"}, "--encoding"),
-        ([], {"text": "p,q\na,b\n"}, "--no-header"),
-        (["--null", "bipartite"], {}, "two sides"),
-        (["--initial", "absent.csv"], {}, "absent.csv"),
-        (["-o", "absent/p.csv"], {"file": "also-absent.csv"}, "no folder"),
-        (["-o", "./g.csv"], {}, "also an input"),
+        ("absent.csv", CALLS, "absent.csv"),
+        (".", CALLS, "cannot be read"),
+        ("g.csv", "from,to,weight\na,b,-1\n", "line 2"),
+        ("g.csv", b"from,to\nZo\xeb,b\n", "--encoding"),
+        ("g.csv", "p,q\na,b\n", "--no-header"),
+        ("g.csv --null bipartite", CALLS, "two sides"),
+        ("g.csv --initial absent.csv", CALLS, "absent.csv"),
+        ("also-absent.csv -o absent/p.csv", CALLS, "no folder"),
+        ("g.csv -o ./g.csv", CALLS, "also an input"),
     ],
 )
-def test_bad_input_exits_with_1(detect, options, details, message):
-    code, out, err = detect(*options, **details)
-    assert (code, out) == (1, "")
-    assert message in err.splitlines()[-1]
-    assert err.splitlines()[-1].startswith("error: ")
+def test_bad_input_exits_with_1(coterie, words, text, message):
+    put(text)
+    last = coterie(f"detect {words}", 1).splitlines()[-1]
+    assert message in last
+    assert last.startswith("error: ")
 
 
-def test_the_input_is_not_overwritten_through_a_link(detect):
-    Path("g.csv").touch()
+def test_the_input_is_not_overwritten_through_a_link(coterie):
     os.link("g.csv", "same.csv")
-    assert detect("-o", "same.csv").code == 1
+    coterie("detect g.csv -o same.csv", 1)
     assert Path("g.csv").read_text().startswith("source,target")
 
 
@@ -194,20 +164,12 @@ def test_the_input_is_not_overwritten_through_a_link(detect):
         "-o p.doc",
     ],
 )
-def test_bad_usage_exits_with_2(detect, options):
-    assert detect(*options.split())[:2] == (2, "")
+def test_bad_usage_exits_with_2(coterie, options):
+    assert "Usage:" in coterie(f"detect g.csv {options}", 2)
 
 
-def test_a_method_is_one_entry_and_takes_only_its_own_options(detect, monkeypatch):
+def test_a_method_is_one_entry_and_takes_only_its_own_options(coterie, monkeypatch):
     monkeypatch.setattr(ct, "plain", lambda graph: ct.leiden(graph), raising=False)
     monkeypatch.setitem(methods.METHODS, "louvain", methods.Method("Plain", "plain"))
-    assert "Plain found 2 communities" in detect("-m", "louvain", "--threads", "1").out
-    code, _, err = detect("-m", "louvain", "--max-size", "3")
-    assert code == 2
-    assert "louvain does not take --max-size" in err
-
-
-def test_choices_are_the_librarys():
-    """They are spelled out in the command, since importing the library would slow its help."""
-    assert typing.get_args(typing.get_type_hints(Source)["repeats"]) == REPEATS
-    assert typing.get_type_hints(methods.Tuning)["null"] == typing.Literal[*NULLS] | None
+    assert "Plain found 2 communities" in coterie("detect g.csv -m louvain --threads 1")
+    assert "louvain does not take --max-size" in coterie("detect g.csv -m louvain --max-size 3", 2)

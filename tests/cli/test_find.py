@@ -1,7 +1,10 @@
+import datetime
 from pathlib import Path
 
 import networkx as nx
+import pyarrow as pa
 import pytest
+from pyarrow import parquet
 
 import coterie as ct
 
@@ -36,6 +39,12 @@ def test_the_summary(coterie):
     assert "The largest clique has 10 nodes" in text
     assert all(words in text for words in ["proved: none", "45 of its 45 pairs", "Enjolras, "])
     assert "and 17 more" in coterie("find club novel.csv -k 5")
+
+
+def test_members_that_json_has_no_type_for_are_printed(coterie):
+    days = [datetime.date(2020, 1, day) for day in (1, 2)]
+    parquet.write_table(pa.table({"source": days[:1], "target": days[1:]}), "days.parquet")
+    assert coterie("find clique days.parquet --json")["members"] == ["2020-01-01", "2020-01-02"]
 
 
 def test_a_size_is_a_question(coterie, karate):
@@ -89,7 +98,7 @@ def test_names_stay_text_and_an_empty_graph_has_no_group(coterie):
         ("dense -k 3 --size 4", "needs one size"),
         ("club --size 3", "does not take --size"),
         ("plex --around a", "does not take --around"),
-        ("plex --size 3 -m ilp", "takes no --size"),
+        ("plex --size 3 -m ilp", "with --size does not take --method"),
         ("plex -k 0", "-k"),
     ],
 )

@@ -1,6 +1,7 @@
 """`score`, `compare`, `scan`, `generate` and `--validate`."""
 
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -8,30 +9,12 @@ import pandas as pd
 import pytest
 
 import coterie as ct
-from coterie.cli import run
-from tests.support import BARBELL
 
 
-@pytest.fixture
-def coterie(capsys, tmp_path, monkeypatch):
-    """Runs a command line beside the barbell and its halves, and returns what it printed."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("COLUMNS", "200")
-    monkeypatch.delenv("FORCE_COLOR", raising=False)
-    Path("g.csv").write_text("source,target\n" + "".join(f"{a},{b}\n" for a, b in BARBELL.split()))
+@pytest.fixture(autouse=True)
+def halves(coterie):
     rows = "".join(f"{node},{'[red]' if node < 'd' else '=x'}\n" for node in "fedcba")
     Path("p.csv").write_text("node,community\n" + rows)
-
-    def coterie(line, code=0):
-        with pytest.raises(SystemExit) as stop:
-            run(line.split())
-        out, err = capsys.readouterr()
-        assert stop.value.code == code, err
-        if code:
-            return err
-        return json.loads(out, parse_constant=pytest.fail) if "--json" in line else out
-
-    return coterie
 
 
 def test_score(coterie):
@@ -100,6 +83,20 @@ def test_generate_prints_the_librarys_graph(coterie):
     assert "200 nodes" in coterie("generate -n 200")
 
 
+def test_generate_rewires_as_the_library_does(coterie):
+    facts = coterie("generate rewire novel.csv --no-weight --swaps 2 --seed 3 -o r.csv --json")
+    expected = ct.generators.rewire(ct.read("novel.csv", weight=None), swaps=2, seed=3)
+    assert (ct.read("r.csv").to_scipy() != expected.to_scipy()).nnz == 0
+    assert (facts["edges"], facts["model"], facts["communities"]) == (254, "rewire", None)
+    assert "Rewired 7 edges" in coterie("generate rewire g.csv")
+
+
+def test_a_plateaus_options_find_its_communities(coterie):
+    summary = coterie("scan g.csv --resolutions 0.3 0.5 --null constant")
+    options = re.search("--resolution.*", summary)[0]
+    assert coterie(f"detect g.csv {options} --json")["communities"] == 2
+
+
 def test_scan(coterie):
     assert coterie("scan g.csv --resolutions 0.01,0.5,1 --json -o s.csv")["communities"] == [2]
     assert pd.read_csv("s.csv")["low"].tolist() == [0.01, 0.5]
@@ -115,8 +112,16 @@ def test_scan(coterie):
         ("score g.csv p.csv -o p.csv", 1),
         ("compare p.csv absent.csv", 1),
         ("generate planted", 2),
+        ("generate lfr g.csv", 2),
+        ("generate lfr --directed", 2),
+        ("generate --truth -", 2),
+        ("generate --truth t.doc", 2),
+        ("generate rewire", 2),
+        ("generate rewire g.csv -n 5", 2),
+        ("generate rewire g.csv --truth t.csv", 2),
+        ("generate rewire g.csv -o g.csv", 1),
         ("generate lfr -k 3", 2),
-        ("generate -o a.csv --truth ./a.csv", 2),
+        ("generate -o a.csv --truth ./a.csv", 1),
         ("generate -n 12 --min-size 12 --mixing 0.5", 1),
     ],
 )

@@ -35,7 +35,7 @@ def test_help_loads_no_numerical_library():
     assert not loaded & {"numpy", "numba", "pyarrow"}
 
 
-def test_detect_never_imports_pandas(tmp_path):
+def test_detect_imports_neither_pandas_nor_linear_algebra(tmp_path):
     (edges := tmp_path / "g.csv").write_bytes(EDGES)
     paths = [str(tmp_path / f"p.{format}") for format in ("csv", "json", "parquet")]
     loaded = imported_by(
@@ -43,7 +43,7 @@ def test_detect_never_imports_pandas(tmp_path):
         *(["detect", str(edges), "--initial", path] for path in paths),
     )
     assert "pyarrow" in loaded
-    assert "pandas" not in loaded
+    assert not loaded & {"pandas", "scipy.linalg"}
 
 
 def test_standard_input_and_an_ascii_terminal():

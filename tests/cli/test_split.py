@@ -29,6 +29,14 @@ def test_sizes_are_met_in_order(coterie, method):
     assert coterie(f"split g.csv --sizes 2,4 -m {method} --json")["sizes"] == [2, 4]
 
 
+@pytest.mark.parametrize(
+    "words", ["--sizes 1 2 3 g.csv", "g.csv --sizes 1, 2, 3", "--sizes 1,2,3 7"]
+)
+def test_sizes_may_have_spaces_or_commas(coterie, words):
+    Path("7").write_bytes(Path("g.csv").read_bytes())
+    assert coterie(f"split {words} --json")["sizes"] == [1, 2, 3]
+
+
 def test_the_summary(coterie):
     text = coterie("split g.csv -m exact")
     assert "Exact bisection made 2 parts with a cut of 1" in text
@@ -74,14 +82,14 @@ def test_kernighan_lin_improves_saved_parts(coterie):
 @pytest.mark.parametrize(
     ("options", "code", "message"),
     [
-        ("", 2, "give --parts"),
+        ("", 2, "needs --parts"),
         ("--parts 0", 2, "--parts"),
-        ("--sizes 2,x", 2, "such as 10,24"),
+        ("--sizes 2,x", 2, "'x' is not a whole number"),
         ("--sizes 0,6", 2, "at least 1"),
         ("--parts 3 --sizes 2,4", 2, "--sizes lists 2"),
         ("--parts 3 -m exact", 2, "makes 2 parts"),
         ("-m spectral --imbalance 0.1", 2, "does not take --imbalance"),
-        ("--sizes 2,4 --imbalance 0.1", 2, "are exact"),
+        ("--sizes 2,4 --imbalance 0.1", 2, "give only one"),
         ("-k 2 --node-weights w --no-node-weights", 2, "contradict"),
         ("-k 2 -o parts.bin", 2, "cannot tell a format"),
         ("-k 2 -o nowhere/g.part", 1, "no folder"),

@@ -1,13 +1,10 @@
 import re
-import typing
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import coterie as ct
-from coterie.cli.methods import Tuning
-from coterie.hierarchy.pairwise import MEASURES
 from tests.support import spelled
 
 FUNCTIONS = {
@@ -45,7 +42,6 @@ def test_agglomeratives_options_reach_it(coterie):
     )
     assert (facts["modularity"], facts["linkage"]) == (tree.cut(12).modularity, "complete")
     assert coterie("detect g.csv -m agglomerative --dimensions 1 --json")["communities"] == 2
-    assert typing.get_type_hints(Tuning)["measure"] == typing.Literal[*MEASURES] | None
 
 
 def test_features_come_from_a_table(coterie):
@@ -82,7 +78,7 @@ def test_the_tree_is_saved_as_a_table(coterie):
         ("-m paris --tree t.csv -o ./t.csv", 1, "another name"),
         ("-m paris --tree nowhere/t.nwk", 1, "no folder"),
         ("-m paris --linkage single", 2, "does not take --linkage"),
-        ("-m paris -k 2 --null constant", 2, "give one"),
+        ("-m paris -k 2 --null constant", 2, "both pick the level"),
         ("-m paris -k 2 --n-communities 2", 2, "give only one"),
         ("-m paris -k 7", 1, "at most the number of nodes"),
     ],

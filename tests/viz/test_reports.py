@@ -135,7 +135,8 @@ def test_verdict_on_a_cover_speaks_only_of_the_graph(page, karate):
 
 
 def test_verdict_heeds_weak_tests(karate):
-    grouping, shaky = as_grouping(*karate), {0: 0.9, 1: 0.5, 2: 0.5, 3: 0.5}
+    grouping, shaky = as_grouping(*karate), ct.stability(*karate)
+    shaky.communities["stability"] = [0.9, 0.5, 0.5, 0.5]
     verdict = verdict_on(grouping, Checks(ct.significance(*karate), shaky))
     assert "most nodes are in no stable community" in verdict.headline
     assert not verdict.is_good

@@ -1,29 +1,28 @@
-"""The `coterie` command: one file a subcommand, each listed in `COMMANDS`.
+"""The `coterie` command: a module and a function for each name in `COMMANDS`.
 
 Help must be quick, so these modules reach the library through `ct`, which loads names on first
 use, or import it inside their functions.
 """
 
 import gc
-from collections.abc import Callable, Sequence
-from typing import Annotated, Any
+import importlib
+import re
+import sys
+from collections.abc import Sequence
+from itertools import takewhile
+from typing import Any
 
 import typer
 from typer.core import TyperCommand, TyperGroup
 
 import coterie as ct
-from coterie.cli.compare import compare
-from coterie.cli.detect import detect
-from coterie.cli.find import find
-from coterie.cli.generate import generate
-from coterie.cli.options import option
+from coterie.cli.options import GENERAL
 from coterie.cli.running import as_command
-from coterie.cli.scan import scan
-from coterie.cli.score import score
-from coterie.cli.split import split
-from coterie.cli.update import update
 
-COMMANDS: list[Callable[..., None]] = [detect, update, score, split, find, compare, scan, generate]
+COMMANDS = ("detect", "update", "score", "split", "find", "compare", "scan", "generate")
+
+_LIST_OPTIONS = ("--sizes", "--resolutions")
+_LIST_ITEM = re.compile(r"[\d.]+(e[-+]?\d+)?,?")
 
 
 class _PlainHelp:
@@ -50,15 +49,23 @@ def _print_version(wanted: bool) -> None:
 
 
 def _overview(
-    version: Annotated[
-        bool,
-        option("Options", "Show the version.", "--version", callback=_print_version, is_eager=True),
-    ] = False,
+    version: bool = GENERAL.flag(
+        "Show the version.", "--version", callback=_print_version, is_eager=True
+    ),
 ) -> None:
     """Find the communities in a graph. Start with: coterie detect edges.csv"""
 
 
-def run(arguments: Sequence[str] | None = None) -> None:
+def _with_lists_joined(arguments: Sequence[str]) -> list[str]:
+    """Typer gives an option a fixed number of words, so `--sizes 10 24` must become one."""
+    words = list(arguments)
+    for start, word in enumerate(words, 1):
+        if word in _LIST_OPTIONS and (items := [*takewhile(_LIST_ITEM.fullmatch, words[start:])]):
+            words[start : start + len(items)] = [" ".join(items)]
+    return words
+
+
+def run(arguments: Sequence[str]) -> None:
     """Run the command with these arguments, and exit."""
     app = typer.Typer(
         cls=_Group,
@@ -68,9 +75,11 @@ def run(arguments: Sequence[str] | None = None) -> None:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    for command in COMMANDS:
-        app.command(cls=_Command)(as_command(command))
-    app(arguments, prog_name="coterie")
+    # Typer prepares every option of every subcommand that it is given, which is slow.
+    for name in [name for name in COMMANDS if name in arguments[:1]] or COMMANDS:
+        module = importlib.import_module(f"coterie.cli.{name}")
+        app.command(cls=_Command)(as_command(getattr(module, name)))
+    app(_with_lists_joined(arguments), prog_name="coterie")
 
 
 def main() -> None:
@@ -78,6 +87,6 @@ def main() -> None:
     # on the way out, saves a fifth of a small job's time.
     gc.set_threshold(200_000)
     try:
-        run()
+        run(sys.argv[1:])
     finally:
         gc.freeze()

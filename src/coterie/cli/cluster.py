@@ -1,45 +1,38 @@
 """`coterie detect` on a Dask cluster."""
 
 import contextlib
-import time
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import typer
-from rich.text import Text
 
 import coterie as ct
+from coterie.cli.calls import Method
+from coterie.cli.job import Job
 from coterie.cli.methods import Tuning
-from coterie.cli.options import STANDARD_STREAM, Source, option
+from coterie.cli.options import STANDARD_STREAM, Panel, given, refuse, refuse_both
 from coterie.cli.output import Output
-from coterie.cli.summary import asides, partition_facts
-from coterie.cli.terminal import counted, harmless, working
+from coterie.cli.source import Source
+from coterie.cli.summary import result_facts, score_line
+from coterie.cli.terminal import working
 
-_PANEL = "On a cluster"
-_TUNING = ("resolution", "iterations", "seed")
-_NOT_TAKEN = ("bipartite", "sheet")
+_CLUSTER = Panel("On a cluster")
+_LEIDEN = Method("Leiden", "distributed.leiden")
 
 
-@dataclass(frozen=True)
+@dataclass
 class OnCluster:
-    scheduler: Annotated[
-        str | None, option(_PANEL, "Run on this Dask cluster; FILE is a folder.", metavar="ADDRESS")
-    ] = None
-    workers: Annotated[
-        int | None, option(_PANEL, "Start so many local Dask workers.", min=1, metavar="N")
-    ] = None
-    shards: Annotated[
-        int | None, option(_PANEL, "How many shards hold the edges.", min=1, metavar="N")
-    ] = None
-    handover: Annotated[
-        int | None, option(_PANEL, "Finish on one worker at so many edges.", min=0, metavar="N")
-    ] = None
+    scheduler: str | None = _CLUSTER.option(
+        "ADDRESS", "Run on this Dask cluster; FILE is a folder."
+    )
+    workers: int | None = _CLUSTER.count("Start this many local Dask workers.")
+    shards: int | None = _CLUSTER.count("How many shards hold the edges.")
+    handover: int | None = _CLUSTER.count("Finish on one worker at this many edges.", least=0)
 
     def __post_init__(self) -> None:
-        if self.scheduler is not None and self.workers:
-            raise typer.BadParameter("--workers starts a cluster, and --scheduler names one")
+        refuse_both("both give the cluster", scheduler=self.scheduler, workers=self.workers)
         if not self.is_wanted and (self.shards, self.handover) != (None, None):
             raise typer.BadParameter("--shards and --handover need --scheduler or --workers")
 
@@ -47,48 +40,34 @@ class OnCluster:
     def is_wanted(self) -> bool:
         return self.scheduler is not None or self.workers is not None
 
-    def detect(self, output: Output, tuning: Tuning, source: Source, *others: Any) -> None:
-        """Do the whole of `detect`. No option of the `others` groups applies."""
+    def detect(self, output: Output, tuning: Tuning, source: Source, others: Iterable[str]) -> None:
+        """Do the whole of `detect`. `others` are its other options that were given."""
         from coterie.distributed.result import new_folder
 
-        options = self._options(tuning, source, others)
+        refuse("a cluster", others)
+        options = self._options(tuning, source)
         folder = output.output if _names_a_folder(output.output) else None
         if folder is None:
             output.check(source.file)
         else:
             new_folder(folder)
 
-        started = time.perf_counter()
-        with self._client(source.threads) as client:
-            found = ct.distributed.leiden(source.file, client=client, progress=True, **options)
-        seconds = time.perf_counter() - started
-        settings = {"method": "leiden", "seed": 0, **tuning.given}
-        remarks = output.save(found, settings) if folder is None else []
-        if folder is not None:
+        job = Job(output)
+        with job.step("detect"), contextlib.ExitStack() as stack:
+            with working("Reaching the cluster"):
+                client = stack.enter_context(self._client(source.threads))
+            found = ct.distributed.leiden(source.file, client=client, **options, progress=True)
+        job.is_about(source.name, found)
+        settings = {"method": "leiden", "seed": found.seed, **tuning.options}
+        if folder is None:
+            job.save(found, settings)
+        else:
             with working("Writing"):
                 found.write(folder)
+        lines = iter([score_line("Leiden found", found)])
+        job.finish(settings | result_facts(found), lines, saves="the communities")
 
-        def summary() -> Iterator[Any]:
-            size = f"{counted(found.nodes.size, 'node')}, {counted(found.n_edges, 'edge')}"
-            kind = f"{'un' * (not found.directed)}directed, {'un' * (not found.weighted)}weighted"
-            yield Text.assemble((harmless(source.name), "bold"), f": {size}, {kind}")
-            yield from asides(found.notes)
-            count = (counted(len(found), "community", "communities"), "bold cyan")
-            score = (f"modularity {found.modularity:.4f}", "bold cyan")
-            yield Text.assemble("\nLeiden found ", count, " with ", score)
-            yield output.footer(read_and_found=seconds)
-            yield from asides(remarks)
-
-        facts: dict[str, Any] = {
-            "nodes": found.nodes.size,
-            "edges": found.n_edges,
-            "directed": found.directed,
-        }
-        facts |= {"weighted": found.weighted, "bipartite": False, **partition_facts(found)}
-        facts |= {**settings, "seconds": {"detect": seconds}}
-        output.present(facts, [*found.notes, *remarks], summary)
-
-    def _options(self, tuning: Tuning, source: Source, others: tuple[Any, ...]) -> dict[str, Any]:
+    def _options(self, tuning: Tuning, source: Source) -> dict[str, Any]:
         """The library's options. One that a cluster cannot honour is bad usage."""
         if tuning.method != "leiden":
             raise typer.BadParameter(f"a cluster runs only leiden, not {tuning.method}")
@@ -96,35 +75,28 @@ class OnCluster:
             raise typer.BadParameter("on a cluster, --iterations must be a count")
         if source.file == STANDARD_STREAM:
             raise typer.BadParameter("a cluster reads files, not standard input")
-        refused = [name for name in tuning.given if name not in _TUNING]
-        refused += [name for name in _NOT_TAKEN if getattr(source, name)]
-        refused += ["threads"] * bool(source.threads and not self.workers)
-        for group in others:
-            refused += [k for k, value in vars(group).items() if value != getattr(type(group), k)]
-        if refused:
-            raise typer.BadParameter(f"a cluster does not take --{refused[0].replace('_', '-')}")
-        chosen = {**source.reading, **tuning.given, "shards": self.shards}
-        chosen |= {} if self.handover is None else {"handover": self.handover}
-        return {k: value for k, value in chosen.items() if k not in (*_NOT_TAKEN, "threads")}
+        if source.threads and not self.workers:
+            raise typer.BadParameter("--threads needs --workers; a cluster has its own threads")
+        options = (
+            tuning.options | source.reading | given(shards=self.shards, handover=self.handover)
+        )
+        if not source.bipartite:
+            options.pop("bipartite", None)  # --no-bipartite asks for nothing
+        _LEIDEN.check("a cluster", options)
+        return options
 
-    @contextlib.contextmanager
-    def _client(self, threads: int | None) -> Iterator[Any]:
+    def _client(self, threads: int | None) -> Any:
         from coterie.distributed.cluster import dask_module, local_client
 
-        with contextlib.ExitStack() as stack:
-            with working("Reaching the cluster"):
-                if self.workers:
-                    client = stack.enter_context(local_client(self.workers, threads or 1))
-                else:
-                    try:
-                        client = dask_module().Client(self.scheduler, set_as_default=False)
-                    except (OSError, ValueError) as error:
-                        raise ct.InputError(
-                            f"no scheduler answers at {self.scheduler!r} ({error}); give the "
-                            "address that `dask scheduler` prints"
-                        ) from error
-                    stack.enter_context(client)
-            yield client
+        if self.workers:
+            return local_client(self.workers, threads or 1)
+        try:
+            return dask_module().Client(self.scheduler, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise ct.InputError(
+                f"no scheduler answers at {self.scheduler!r} ({error}); give the address that "
+                "`dask scheduler` prints"
+            ) from error
 
 
 def _names_a_folder(output: str | None) -> bool:

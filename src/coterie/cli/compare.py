@@ -1,17 +1,16 @@
 """`coterie compare`."""
 
-from collections.abc import Iterator
-from typing import Annotated, Any
+from typing import Any
 
 import typer
-from rich.text import Text
 
 import coterie as ct
-from coterie.cli.levels import levels_of
-from coterie.cli.options import option
+from coterie.cli.job import Job
+from coterie.cli.options import AS_JSON, GENERAL, OVERLAPPING, THREADS
 from coterie.cli.output import Output
-from coterie.cli.score import OverlappingOption
-from coterie.cli.terminal import counted, harmless
+from coterie.cli.summary import levels_of, n_communities
+from coterie.cli.terminal import Lines, headline, titled
+from coterie.runtime.wording import counted
 
 _MEANINGS = {
     "nmi": "normalised mutual information: 1 if the same",
@@ -24,45 +23,37 @@ _MEANINGS = {
 
 
 def compare(
-    first: Annotated[str, typer.Argument(metavar="FIRST", help="A result, or a table of labels.")],
-    second: Annotated[str, typer.Argument(metavar="SECOND", help="Another, of the same nodes.")],
-    first_column: Annotated[
-        str | None, option("Options", "FIRST's column of communities.", metavar="COLUMN")
-    ] = None,
-    second_column: Annotated[
-        str | None, option("Options", "SECOND's column of communities.", metavar="COLUMN")
-    ] = None,
-    overlapping: OverlappingOption = False,
-    as_json: Annotated[
-        bool, option("Options", "Print one JSON object, not a summary.", "--json")
-    ] = False,
+    first: str = typer.Argument(metavar="FIRST", help="A result, or a table of labels."),
+    second: str = typer.Argument(metavar="SECOND", help="Another, of the same nodes."),
+    first_column: str | None = GENERAL.option("COLUMN", "FIRST's column of communities."),
+    second_column: str | None = GENERAL.option("COLUMN", "SECOND's column of communities."),
+    overlapping: bool | None = OVERLAPPING,
+    threads: int | None = THREADS,
+    as_json: bool | None = AS_JSON,
 ) -> None:
     """Say how far two sets of communities agree."""
+    job = Job(Output(output=None, verbatim=None, as_json=as_json))
+    options: dict[str, Any] = {"overlapping": bool(overlapping), "threads": threads}
     both = [
-        ct.read_result(first, community=first_column, overlapping=overlapping),
-        ct.read_result(second, community=second_column, overlapping=overlapping),
+        levels_of(job.read_result(path, community=column, **options))[-1]
+        for path, column in ((first, first_column), (second, second_column))
     ]
-    both = [levels_of(saved)[-1] for saved in both]
-    scores = ct.compare(*both)._asdict()
+    with job.step("compare"):
+        scores = ct.compare(both[0], both[1], threads=threads)._asdict()
 
-    def summary() -> Iterator[Any]:
+    def lines() -> Lines:
         for name, saved in zip((first, second), both, strict=True):
-            communities = counted(len(saved), "community", "communities")
-            size = f": {counted(saved.nodes.size, 'node')} in {communities}"
-            yield Text.assemble((harmless(name), "bold"), size)
+            yield titled(name, f"{counted(saved.nodes.size, 'node')} in {n_communities(saved)}")
         yield ""
         width = max(map(len, scores))
         for name, value in scores.items():
-            figure = (f"{value:7.4f}", "bold cyan")
-            yield Text.assemble(
-                f"  {name.upper():{width}} ", figure, (f"  {_MEANINGS[name]}", "dim")
-            )
+            line = headline(f"  {name.upper():{width}} ", f"{value:7.4f}")
+            yield line.append(f"  {_MEANINGS[name]}", "dim")
 
     facts = {
         "nodes": both[0].nodes.size,
         "edges": None,
         "communities": [len(saved) for saved in both],
         "modularity": [saved.modularity for saved in both],
-        **scores,
     }
-    Output(as_json=as_json).present(facts, [], summary)
+    job.finish(facts | scores, lines(), saves=None)

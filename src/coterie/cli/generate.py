@@ -1,106 +1,136 @@
 """`coterie generate`."""
 
-import inspect
-import os
-from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass, replace
-from typing import Annotated, Any, Literal
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import typer
 
 import coterie as ct
-from coterie.cli.options import STANDARD_STREAM, number, option
-from coterie.cli.output import Output
-from coterie.cli.score import SeedOption
-from coterie.cli.summary import asides, graph_facts, graph_lines, partition_facts
-from coterie.cli.terminal import counted, harmless, working
+from coterie.cli.calls import Method
+from coterie.cli.job import Job
+from coterie.cli.options import SEED, STANDARD_STREAM, Panel, given, refuse
+from coterie.cli.output import OUTPUT, Output, check_result_name
+from coterie.cli.source import Source
+from coterie.cli.summary import result_facts, score_line
+from coterie.cli.terminal import Lines, asides, headline, working
+from coterie.runtime.wording import counted
 
-_FUNCTIONS = {"lfr": "lfr", "planted": "planted_partition"}
+MODELS = {
+    "lfr": Method("The LFR model", "generators.lfr"),
+    "planted": Method("The planted model", "generators.planted_partition"),
+    "rewire": Method("Rewiring", "generators.rewire"),
+}
+
+_PLANTING, _REWIRING = Panel("For lfr and planted"), Panel("For rewire")
+_NODES = 1000
 
 
-def _count(help: str, *flags: str) -> Any:
-    return option("The graph", help, *flags, min=1, metavar="N")
-
-
-def _number(help: str) -> Any:
-    return option("The graph", help, parser=number, metavar="X")
-
-
-@dataclass(frozen=True)
+@dataclass
 class Recipe:
-    """A generator and its options, each under the library's name for it."""
+    """A generator and its options."""
 
-    model: Annotated[
-        Literal["lfr", "planted"],
-        typer.Argument(metavar="MODEL", help="lfr (uneven sizes) or planted (equal sizes)."),
-    ] = "lfr"
-    n_nodes: Annotated[int, _count("1,000 by default.", "--nodes", "-n")] = 1000
-    mean_degree: Annotated[float | None, _number("10 by default.")] = None
-    mixing: Annotated[float | None, _number("The share of edges that leave; 0.2 by default.")] = (
-        None
+    model: Literal[*MODELS] = typer.Argument(  # type: ignore[valid-type]
+        "lfr",
+        metavar="MODEL",
+        help="lfr (uneven communities), planted (equal ones) or rewire (the degrees of FILE).",
     )
-    degree_exponent: Annotated[float | None, _number("Of the degrees' power law.")] = None
-    n_communities: Annotated[int | None, _count("For planted.", "--n-communities", "-k")] = None
-    max_degree: Annotated[int | None, _count("For lfr.")] = None
-    size_exponent: Annotated[float | None, _number("For lfr: of the sizes' power law.")] = None
-    min_size: Annotated[int | None, _count("For lfr: the fewest nodes in a community.")] = None
-    max_size: Annotated[int | None, _count("For lfr: the most.")] = None
-    overlap: Annotated[
-        float | None, _number("For lfr: the share of nodes in several communities.")
-    ] = None
-    memberships: Annotated[int | None, _count("For lfr: in how many; 2 by default.")] = None
-    seed: SeedOption = 0
-    threads: Annotated[
-        int | None, option("Options", "By default, every core.", min=1, metavar="N")
-    ] = None
+    n_nodes: int | None = _PLANTING.count("1,000 by default.", "--n-nodes", "--nodes", "-n")
+    mean_degree: float | None = _PLANTING.number("10 by default.")
+    mixing: float | None = _PLANTING.number("The share of edges that leave; 0.2 by default.")
+    degree_exponent: float | None = _PLANTING.number("That of the degrees' power law.")
+    n_communities: int | None = _PLANTING.count("For planted: how many.", "--n-communities", "-k")
+    max_degree: int | None = _PLANTING.count("For lfr: the most neighbours of a node.")
+    size_exponent: float | None = _PLANTING.number("For lfr: that of the sizes' power law.")
+    min_size: int | None = _PLANTING.count("For lfr: the fewest nodes in a community.")
+    max_size: int | None = _PLANTING.count("For lfr: the most nodes in a community.")
+    overlap: float | None = _PLANTING.number("For lfr: the share of nodes in several communities.")
+    memberships: int | None = _PLANTING.count("For lfr: in how many; 2 by default.")
+    swaps: float | None = _REWIRING.number("For each edge; by default, enough to mix them all.")
+    keep_mutual: bool | None = _REWIRING.flag("Move two opposite arcs as one.", "--keep-mutual")
+    seed: int | None = SEED
 
-    def prepared(self) -> Callable[[], Any]:
-        function = getattr(ct.generators, _FUNCTIONS[self.model])
-        given = {k: v for k, v in asdict(self).items() if k != "model" and v is not None}
-        for name in sorted(given.keys() - inspect.signature(function).parameters.keys()):
-            raise typer.BadParameter(f"{self.model} does not take --{name.replace('_', '-')}")
+    def __post_init__(self) -> None:
         if self.model == "planted" and self.n_communities is None:
             raise typer.BadParameter("planted needs --n-communities")
-        return lambda: function(**given)
+        if self.model != "rewire":
+            self.n_nodes = self.n_nodes or _NODES
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return given(**vars(self) | {"model": None})
+
+
+@dataclass
+class Original(Source):
+    file: str = typer.Argument(
+        None, metavar="[FILE]", help="For rewire: the graph, or - for standard input."
+    )
 
 
 def generate(
     output: Output,
     recipe: Recipe,
-    truth: Annotated[
-        str | None, option("Output", "Save the true communities too.", metavar="FILE")
-    ] = None,
+    source: Original,
+    truth: str | None = OUTPUT.file("Save the true communities too."),
 ) -> None:
-    """Make a random graph with known communities."""
-    if truth == STANDARD_STREAM or (truth and output.output and _same_path(truth, output.output)):
+    """Make a random graph: one with known communities, or one with the degrees of FILE."""
+    model = MODELS[recipe.model]
+    model.check(recipe.model, recipe.options)
+    settings = {"model": recipe.model, "seed": recipe.seed or 0}
+    job = Job(output)
+    if recipe.model == "rewire":
+        refuse("rewire", given(truth=truth))
+        facts, lines = _rewire(job, output, recipe, source)
+    else:
+        refuse(recipe.model, source.reading)
+        facts, lines = _plant(job, output, recipe, source, truth)
+    job.finish(settings | facts, lines, saves="the graph")
+
+
+def _rewire(
+    job: Job, output: Output, recipe: Recipe, source: Source
+) -> tuple[dict[str, Any], Lines]:
+    if source.file is None:
+        raise typer.BadParameter("rewire needs FILE, the graph whose degrees to keep")
+    output.check(source.file)
+    original = job.read(source)
+    with job.step("generate"), working("Rewiring"):
+        graph = MODELS["rewire"].run(original, **recipe.options, threads=source.threads)
+    job.save(graph, {})
+    line = headline("Rewired ", counted(graph.n_edges, "edge"), ", keeping each node's degree")
+    return {"communities": None, "modularity": None}, iter([line])
+
+
+def _plant(
+    job: Job, output: Output, recipe: Recipe, source: Source, truth: str | None
+) -> tuple[dict[str, Any], Lines]:
+    if source.file is not None:
+        raise typer.BadParameter(f"{recipe.model} reads no file; -o FILE saves its graph")
+    if truth == STANDARD_STREAM:
         raise typer.BadParameter("--truth needs a file of its own")
-    make, truth_output = recipe.prepared(), replace(output, output=truth)
-    output.check()
-    truth_output.check()
-    with working("Generating"):
-        graph, planted = make()
-    output.save(graph, {})
-    truth_output.save(planted, {"method": recipe.model, "seed": recipe.seed})
+    if truth is not None:
+        check_result_name(truth, "--truth")
+    output.check(truth=truth)
+    with job.step("generate"), working("Generating"):
+        graph, planted = MODELS[recipe.model].run(**recipe.options, threads=source.threads)
+    job.is_about(recipe.model, graph)
+    job.save(graph, {})
+    if truth is not None:
+        job.save_as(truth, planted, {"method": recipe.model, "seed": recipe.seed or 0})
     mixing = _n_between(graph, planted) / graph.n_edges if graph.n_edges else 0.0
 
-    def summary() -> Iterator[Any]:
-        yield from graph_lines(recipe.model, graph)
-        count, sizes = counted(len(planted), "community", "communities"), planted.sizes
-        yield from asides(
-            [
-                f"{count} of {sizes.min():,} to {sizes.max():,} nodes, "
-                + (f"saved to {harmless(truth)}" if truth else "which --truth FILE would save"),
-                f"mixing {mixing:.3f}, modularity {planted.modularity:.4f}",
-            ]
+    def lines() -> Lines:
+        yield score_line("It has", planted)
+        sizes = (
+            f"from {planted.sizes.min():,} to {planted.sizes.max():,} nodes, mixing {mixing:.3f}"
         )
-        yield ""
-        yield output.footer("the graph")
+        saved = f"saved to {truth}" if truth else "--truth FILE would save them"
+        yield from asides([sizes, saved])
 
-    facts = {**graph_facts(graph), **partition_facts(planted), "mixing": mixing}
-    output.present({**facts, "model": recipe.model, "seed": recipe.seed}, [], summary)
+    return result_facts(planted) | {"mixing": mixing}, lines()
 
 
-def _n_between(graph: Any, planted: Any) -> float:
+def _n_between(graph: "ct.Graph", planted: Any) -> float:
     """How many edges join nodes that share no community."""
     if not isinstance(planted, ct.Cover):
         return planted.cut_size
@@ -108,8 +138,3 @@ def _n_between(graph: Any, planted: Any) -> float:
     from coterie.runtime.threads import Team
 
     return stray_links(graph.links, planted.held, Team(1)).neighbours.size / 2
-
-
-def _same_path(first: str, second: str) -> bool:
-    first, second = (os.path.expanduser(path) for path in (first, second))  # noqa: PTH111
-    return os.path.realpath(first) == os.path.realpath(second)

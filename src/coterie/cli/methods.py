@@ -1,261 +1,168 @@
-"""The methods that `--method` can name, and the options that tune them."""
+"""The methods that `detect --method` can name, and the options that tune them."""
 
-import dataclasses
-import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import typer
 
 import coterie as ct
-from coterie.cli.options import input_file, number, option
-from coterie.cli.terminal import harmless
+from coterie.cli.calls import Method
+from coterie.cli.options import SEED, Null, Panel, count, flag_of, given, refuse_both
 
-
-class Method(NamedTuple):
-    """The options that a method takes are read from its function's signature."""
-
-    title: str
-    function: str  # its name in `ct`
-    gives: Literal["partition", "tree", "cover"] = "partition"
-    k: str = "n_communities"  # the option that -k stands for
-
-
+TREES = {
+    "greedy": Method("Greedy merging", "greedy_modularity"),
+    "paris": Method("Paris", "paris"),
+    "girvan-newman": Method("The Girvan–Newman method", "girvan_newman"),
+    "agglomerative": Method("Agglomerative clustering", "agglomerative"),
+}
+COVERS = {
+    "overlapping": Method("The overlapping method", "overlapping"),
+    "clique-percolation": Method("Clique percolation", "clique_percolation"),
+}
 METHODS = {
     "leiden": Method("Leiden", "leiden"),
     "louvain": Method("Louvain", "louvain"),
+    "consensus": Method("The consensus", "consensus"),
     "memetic": Method("The memetic search", "memetic"),
     "exact": Method("The exact method", "exact_modularity"),
     "leading-eigenvector": Method("The leading-eigenvector method", "leading_eigenvector"),
     "spectral": Method("Spectral clustering", "spectral_clustering"),
-    "greedy": Method("Greedy merging", "greedy_modularity", "tree"),
-    "paris": Method("Paris", "paris", "tree"),
-    "girvan-newman": Method("The Girvan–Newman method", "girvan_newman", "tree"),
-    "agglomerative": Method("Agglomerative clustering", "agglomerative", "tree"),
-    "overlapping": Method("The overlapping method", "overlapping", "cover"),
-    "clique-percolation": Method(
-        "Clique percolation", "clique_percolation", "cover", "clique_size"
-    ),
+    **TREES,
+    **COVERS,
 }
 
 _NESTED = Method("Leiden", "nested")
-_PANEL = "Method"
-_MERGING = "Agglomerative clustering"
 _LEVEL_OPTIONS = ("n_communities", "resolution", "null")  # these pick a level of a tree
+_CLIQUE_SIZE = 3
+
+_METHOD, _MERGING = Panel("Method"), Panel("Agglomerative clustering")
 
 
 def _iterations(text: str) -> int | str:
-    if text == "stable":
-        return text
-    if not text.isdecimal() or int(text) < 1:
-        raise typer.BadParameter(f"{text!r} is neither a count of at least 1 nor 'stable'")
-    return int(text)
+    return text if text == "stable" else count(text)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Tuning:
-    """A method and its options, each under the library's name for it, and `None` if not given."""
-
-    method: Annotated[
-        Literal[*METHODS],  # type: ignore[valid-type]
-        option(_PANEL, f"One of: {', '.join(METHODS)}.", "--method", "-m", metavar="NAME"),
-    ] = "leiden"
-    resolution: Annotated[
-        float | None,
-        option(
-            _PANEL, "Above 1 for smaller communities, below for larger.", parser=number, metavar="X"
-        ),
-    ] = None
-    n_communities: Annotated[
-        int | None,
-        option(_PANEL, "Aim for this many communities.", min=1, metavar="N"),
-    ] = None
-    clique_size: Annotated[
-        int | None, option(_PANEL, "For clique-percolation; 3 by default.", min=2, metavar="N")
-    ] = None
-    k: Annotated[
-        int | None,
-        option(
-            _PANEL, "Short for whichever of those two the method takes.", "-k", min=1, metavar="N"
-        ),
-    ] = None
-    null: Annotated[
-        Literal["configuration", "bipartite", "erdos-renyi", "constant"] | None,
-        option(
-            _PANEL,
-            "What chance means: configuration, bipartite, erdos-renyi or constant.",
-            metavar="NAME",
-        ),
-    ] = None
-    iterations: Annotated[
-        str | None,
-        option(
-            _PANEL, "A count, or 'stable' to go on while it helps.", parser=_iterations, metavar="N"
-        ),
-    ] = None
-    rounds: Annotated[
-        int | None, option(_PANEL, "How long memetic searches; 10 by default.", min=1, metavar="N")
-    ] = None
-    time_limit: Annotated[
-        float | None,
-        option(_PANEL, "Seconds after which memetic or exact stops.", parser=number, metavar="S"),
-    ] = None
-    max_size: Annotated[
-        int | None, option(_PANEL, "The most nodes in a community.", min=1, metavar="N")
-    ] = None
-    nested: Annotated[
-        bool | None,
-        option(_PANEL, "Divide communities until all meet --max-size, 10 by default.", "--nested"),
-    ] = None
-    initial: Annotated[Path | None, input_file(_PANEL, "Start from these saved communities.")] = (
-        None
+    method: Literal[*METHODS] = _METHOD.name(  # type: ignore[valid-type]
+        f"{', '.join(METHODS)}; leiden by default.", "--method", "-m", default="leiden"
     )
-    fixed: Annotated[
-        Path | None, input_file(_PANEL, "Nodes, one a line, that keep their --initial grouping.")
-    ] = None
-    refine: Annotated[
-        bool | None, option(_PANEL, "Whether leading-eigenvector moves nodes after each split.")
-    ] = None
-    seed: Annotated[
-        int | None, option(_PANEL, "One seed gives one answer; 0 by default.", min=0, metavar="N")
-    ] = None
-    measure: Annotated[
-        Literal["jaccard", "cosine", "structural", "hops", "euclidean"] | None,
-        option(
-            _MERGING, "jaccard (default), cosine, structural, hops or euclidean.", metavar="NAME"
-        ),
-    ] = None
-    linkage: Annotated[
-        Literal["single", "complete", "average"] | None,
-        option(_MERGING, "single, complete or average (default).", metavar="NAME"),
-    ] = None
-    along_edges: Annotated[
-        bool | None,
-        option(
-            _MERGING, "Merge only groups that an edge joins; for large graphs.", "--along-edges"
-        ),
-    ] = None
-    dimensions: Annotated[
-        int | None, option(_MERGING, "Of the embedding that euclidean uses.", min=1, metavar="N")
-    ] = None
-    features: Annotated[
-        Path | None, input_file(_MERGING, "For euclidean: a table of each node and its numbers.")
-    ] = None
+    resolution: float | None = _METHOD.resolution()
+    n_communities: int | None = _METHOD.count("Aim for this many communities.")
+    clique_size: int | None = _METHOD.count("For clique-percolation; 3 by default.", least=2)
+    k: int | None = _METHOD.count("Short for whichever of those two the method takes.", "-k")
+    null: Null | None = _METHOD.null()  # noqa: RUF009
+    iterations: str | None = _METHOD.option(
+        "N", "A count, or 'stable' to go on while it helps.", parser=_iterations
+    )
+    max_size: int | None = _METHOD.count("The most nodes in a community.")
+    nested: bool | None = _METHOD.flag(
+        "Divide communities until all meet --max-size, 10 by default.", "--nested"
+    )
+    initial: str | None = _METHOD.file("Start from these saved communities.")
+    fixed: str | None = _METHOD.file("Nodes, one a line, that keep their --initial grouping.")
+    runs: int | None = _METHOD.count("For consensus: how many must agree; 20 by default.")
+    rounds: int | None = _METHOD.count("For memetic: how long to search; 10 by default.")
+    time_limit: float | None = _METHOD.time_limit("memetic and exact")
+    refine: bool | None = _METHOD.flag("For leading-eigenvector: move nodes after each split.")
+    regularisation: float | None = _METHOD.number(
+        "For spectral: by default, the better of 0 and 1."
+    )
+    measure: Literal["jaccard", "cosine", "structural", "hops", "euclidean"] | None = _MERGING.name(
+        "jaccard (default), cosine, structural, hops or euclidean."
+    )
+    linkage: Literal["single", "complete", "average"] | None = _MERGING.name(
+        "single, complete or average (default)."
+    )
+    along_edges: bool | None = _MERGING.flag(
+        "Merge only groups that an edge joins, as a large graph needs.", "--along-edges"
+    )
+    dimensions: int | None = _MERGING.count("For euclidean: those of the embedding.")
+    features: str | None = _MERGING.file("For euclidean: a table of each node and its numbers.")
+    seed: int | None = SEED
 
     def __post_init__(self) -> None:
         if self.nested and self.method != "leiden":
             raise typer.BadParameter(f"--nested divides with leiden, not {self.method}")
-        meant = METHODS[self.method].k
-        if self.k and getattr(self, meant):
-            raise typer.BadParameter(f"-k is short for {_flag(meant)}; give only one")
-        default = 3 if meant == "clique_size" else None
-        object.__setattr__(self, meant, self.k or getattr(self, meant) or default)
-        object.__setattr__(self, "k", None)
+        if self.fixed and not self.initial:
+            raise typer.BadParameter("--fixed needs --initial, which gives the grouping to keep")
+        if self.method == "clique-percolation":
+            refuse_both("are the same", k=self.k, clique_size=self.clique_size)
+            self.clique_size = self.k or self.clique_size or _CLIQUE_SIZE
+        else:
+            refuse_both("are the same", k=self.k, n_communities=self.n_communities)
+            self.n_communities = self.k or self.n_communities
         if self.clique_size == 1:
             raise typer.BadParameter("a clique that percolates has at least 2 nodes")
 
     @property
-    def gives(self) -> str:
-        return METHODS[self.method].gives
+    def chosen(self) -> Method:
+        return _NESTED if self.nested else METHODS[self.method]
 
     @property
-    def title(self) -> str:
-        return METHODS[self.method].title
-
-    @property
-    def given(self) -> dict[str, Any]:
-        options = dataclasses.asdict(self).items()
-        return {name: value for name, value in options if name != "method" and value is not None}
-
-    @property
-    def files(self) -> list[Path]:
-        return [value for value in self.given.values() if isinstance(value, Path)]
+    def options(self) -> dict[str, Any]:
+        return given(**vars(self) | {"method": None, "k": None})
 
     @property
     def settings(self) -> dict[str, Any]:
-        """What a saved result records of this run."""
-        taken = self._parameters()
-        defaults = {
-            name: taken[name].default for name in vars(self) if name in taken and name != "k"
-        }
-        return {"method": self.method} | {
-            name: harmless(value) if isinstance(value, Path) else value
-            for name, value in (defaults | self.given).items()
-            if value is not None
-        }
+        return {"method": self.method, **self.chosen.settings(self.options)}
 
-    def prepared(self, threads: int | None) -> Callable[[Any], Any]:
+    def prepared(self, threads: int | None) -> Callable[["ct.Graph"], Any]:
         """The method as a function of the graph. Bad options show now, before any reading."""
-        method, taken, options = self._chosen, self._parameters(), self.given
-        subject = "--nested" if options.pop("nested", None) else self.method
+        options, taken = self.options, self.chosen.parameters
         if "k" in taken:  # a count that the method cannot do without
-            if method.k not in options:
-                raise typer.BadParameter(f"{self.method} needs {_flag(method.k)}")
-            options["k"] = options.pop(method.k)
-        if method.gives == "tree":
+            name = "clique_size" if self.method in COVERS else "n_communities"
+            if name not in options:
+                raise typer.BadParameter(f"{self.method} needs {flag_of(name)}")
+            options["k"] = options.pop(name)
+        if self.method in TREES:
             options = {k: v for k, v in options.items() if k in taken or k not in _LEVEL_OPTIONS}
-            if self.n_communities and self.null:
-                raise typer.BadParameter("--n-communities and --null both pick the level; give one")
-        for name in options:
-            if name not in taken:
-                raise typer.BadParameter(f"{subject} does not take {_flag(name)}")
-        shapes_tree = method.gives == "tree" and "resolution" in taken
-        if self.n_communities and self.resolution is not None and not shapes_tree:
-            raise typer.BadParameter("--n-communities chooses the resolution; give only one")
-        if self.fixed and not self.initial:
-            raise typer.BadParameter("--fixed needs --initial, which gives the grouping to keep")
-        if self.initial:
-            options["initial"] = ct.read_result(self.initial)
-        if self.fixed:
-            options["fixed"] = _lines(self.fixed)
-        if self.features:
-            options["features"] = _features(self.features)
-        options |= {k: v for k, v in {"threads": threads, "progress": True}.items() if k in taken}
-        return lambda graph: getattr(ct, method.function)(graph, **options)
+            refuse_both("both pick the level", n_communities=self.n_communities, null=self.null)
+        self.chosen.check("--nested" if options.pop("nested", False) else self.method, options)
+        if not (self.method in TREES and "resolution" in taken):  # which then shapes the tree
+            sizing = {"n_communities": self.n_communities, "resolution": self.resolution}
+            refuse_both("both set how large communities are", **sizing)
+
+        if self.initial is not None:
+            options["initial"] = ct.read_result(self.initial, threads=threads)
+        if self.fixed is not None:
+            options["fixed"] = _read_nodes(self.fixed)
+        if self.features is not None:
+            options["features"] = _read_features(self.features)
+        return lambda graph: self.chosen.run(graph, **options, threads=threads)
 
     def communities_in(self, result: Any) -> Any:
         """The method's result itself, or of a tree the level that was asked for."""
-        if self.gives != "tree":
+        if self.method not in TREES:
             return result
         if self.n_communities:
             return result.cut(self.n_communities)
-        return result.best(resolution=self.resolution, null=self.null or "configuration")
-
-    @property
-    def _chosen(self) -> Method:
-        return _NESTED if self.nested else METHODS[self.method]
-
-    def _parameters(self) -> Any:
-        return inspect.signature(getattr(ct, self._chosen.function)).parameters
+        return result.best(**given(resolution=self.resolution), null=self.null or "configuration")
 
 
-def _flag(name: str) -> str:
-    return f"--{name.replace('_', '-')}"
-
-
-def _features(path: Path) -> Any:
+def _read_features(path: str) -> Any:
     """A table with a header, whose first column names the nodes."""
     import pandas as pd
 
     try:
-        table = pd.read_csv(
-            path, sep="\t" if ".tsv" in path.suffixes else ",", dtype=str, keep_default_na=False
-        )
+        sep = "\t" if ".tsv" in Path(path).suffixes else ","
+        table = pd.read_csv(Path(path), sep=sep, dtype=str, keep_default_na=False)
         if table.shape[1] > 1:
             return table.set_index(table.columns[0]).astype(float)
         problem = "it has one column"
     except ValueError as error:
         problem = str(error).strip()
     raise ct.InputError(
-        f"{str(path)!r} must have a header, and a row for each node with its name and then its "
+        f"{path!r} must have a header, and a row for each node with its name and then its "
         f"numbers ({problem})"
     )
 
 
-def _lines(path: Path) -> list[str]:
+def _read_nodes(path: str) -> list[str]:
     try:
-        return [line.strip() for line in path.read_text("utf-8-sig").split("\n") if line.strip()]
+        lines = Path(path).read_text("utf-8-sig").split("\n")
     except UnicodeDecodeError:
-        raise ct.InputError(f"{str(path)!r} is not UTF-8 text; save it as that") from None
+        raise ct.InputError(f"{path!r} is not UTF-8 text; save it as that") from None
+    return [line.strip() for line in lines if line.strip()]

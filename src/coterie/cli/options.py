@@ -1,25 +1,62 @@
-"""The options that subcommands share. A subcommand takes a whole group as one parameter."""
+"""How options are declared, and those that several subcommands share.
+
+An option has the library's name for it, and is `None` unless it was given, so that defaults are
+the library's own.
+"""
 
 import math
-from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from collections.abc import Callable, Iterable
+from typing import Any, Literal, NamedTuple
 
 import typer
 
-import coterie as ct
-from coterie.cli.terminal import working
-
 STANDARD_STREAM = "-"
 
-
-def option(panel: str, help: str, *flags: str, **details: Any) -> Any:
-    details.setdefault("metavar", "")  # a flag's help shows no type
-    return typer.Option(*flags, help=help, rich_help_panel=panel, show_default=False, **details)
+Null = Literal["configuration", "bipartite", "erdos-renyi", "constant"]
 
 
-def input_file(panel: str, help: str) -> Any:
-    """A file that cannot be read is bad input rather than bad usage, so Typer must not check it."""
-    return option(panel, help, metavar="FILE", readable=False)
+class Panel(NamedTuple):
+    """A heading in the help. Its methods declare the options under it."""
+
+    title: str
+
+    def option(
+        self, metavar: str, help: str, *flags: str, default: Any = None, **details: Any
+    ) -> Any:
+        details |= {"metavar": metavar, "rich_help_panel": self.title, "show_default": False}
+        return typer.Option(default, *flags, help=help, **details)
+
+    def flag(self, help: str, *flags: str, **details: Any) -> Any:
+        return self.option("", help, *flags, **details)
+
+    def name(self, help: str, *flags: str, default: str | None = None) -> Any:
+        return self.option("NAME", help, *flags, default=default)
+
+    def count(self, help: str, *flags: str, least: int = 1, default: int | None = None) -> Any:
+        return self.option("N", help, *flags, min=least, default=default)
+
+    def number(self, help: str, metavar: str = "X") -> Any:
+        return self.option(metavar, help, parser=number)
+
+    def file(self, help: str, *flags: str) -> Any:
+        """Typer does not look at it: a file that cannot be read is bad input, not bad usage."""
+        return self.option("FILE", help, *flags)
+
+    def resolution(self) -> Any:
+        return self.number("Above 1 for smaller communities, below for larger; 1 by default.")
+
+    def null(self) -> Any:
+        return self.name("What chance means: configuration, bipartite, erdos-renyi or constant.")
+
+    def time_limit(self, methods: str) -> Any:
+        return self.number(f"For {methods}: then settle for the best so far.", "SECONDS")
+
+
+GENERAL = Panel("Options")
+SEED = GENERAL.count("One seed gives one answer; 0 by default.", least=0)
+THREADS = GENERAL.count("How many to use; by default, one for each core.")
+OVERLAPPING = GENERAL.flag("Let a table list a node in several communities.", "--overlapping")
+AS_JSON = Panel("Output").flag("Print one JSON object, not a summary.", "--json")
 
 
 def number(text: str) -> float:
@@ -31,76 +68,32 @@ def number(text: str) -> float:
     raise typer.BadParameter(f"{text!r} is not a finite number of at least 0")
 
 
-def _format(text: str) -> str:
-    from coterie.io.read import FORMATS
-
-    if text not in FORMATS and not any(f".{text}" in each.suffixes for each in FORMATS.values()):
-        raise typer.BadParameter(f"{text!r} is not one of {', '.join(FORMATS)}")
-    return text
+def count(text: str) -> int:
+    if not (text.isdecimal() and len(text) < 20 and int(text)):
+        raise typer.BadParameter(f"{text!r} is not a whole number of at least 1")
+    return int(text)
 
 
-_PANEL = "Reading the graph"
+def list_of(parse: Callable[[str], Any]) -> Callable[[str], list[Any]]:
+    """The parser of items with commas or spaces between them."""
+    return lambda text: [parse(item) for item in text.replace(",", " ").split() or [text]]
 
 
-@dataclass(frozen=True)
-class Source:
-    """A graph's file, and the options of `ct.read`."""
+def given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
 
-    file: Annotated[str, typer.Argument(metavar="FILE", help="The graph, or - for standard input.")]
-    source: Annotated[
-        str | None, option(_PANEL, "The column of first ends, by name or number.", metavar="COLUMN")
-    ] = None
-    target: Annotated[
-        str | None, option(_PANEL, "The column of second ends.", metavar="COLUMN")
-    ] = None
-    weight: Annotated[str | None, option(_PANEL, "The column of weights.", metavar="COLUMN")] = None
-    no_weight: Annotated[bool, option(_PANEL, "Count each pair as 1.", "--no-weight")] = False
-    directed: Annotated[
-        bool | None, option(_PANEL, "By default, as the file declares.", "--directed/--undirected")
-    ] = None
-    bipartite: Annotated[bool | None, option(_PANEL, "Whether the ends are two kinds of node.")] = (
-        None
-    )
-    repeats: Annotated[
-        Literal["sum", "max", "mean", "error"],
-        option(_PANEL, "For a repeated pair: sum (default), max, mean or error.", metavar="RULE"),
-    ] = "sum"
-    header: Annotated[bool | None, option(_PANEL, "Whether the first row names the columns.")] = (
-        None
-    )
-    sep: Annotated[str | None, option(_PANEL, "The separator; \\t is a tab.", metavar="CHAR")] = (
-        None
-    )
-    encoding: Annotated[str | None, option(_PANEL, "If the text is not UTF-8.", metavar="NAME")] = (
-        None
-    )
-    sheet: Annotated[
-        str | None, option(_PANEL, "A workbook's sheet, by name or number.", metavar="NAME")
-    ] = None
-    format: Annotated[
-        str | None, option(_PANEL, "If the suffix misleads.", parser=_format, metavar="NAME")
-    ] = None
-    threads: Annotated[
-        int | None, option("Options", "By default, every core.", min=1, metavar="N")
-    ] = None
 
-    def __post_init__(self) -> None:
-        if self.no_weight and self.weight is not None:
-            raise typer.BadParameter("--weight and --no-weight contradict each other")
+def flag_of(name: str) -> str:
+    return "-k" if name == "k" else f"--{name.replace('_', '-')}"
 
-    @property
-    def name(self) -> str:
-        return "standard input" if self.file == STANDARD_STREAM else self.file
 
-    @property
-    def reading(self) -> dict[str, Any]:
-        """The options that were given, as `ct.read` takes them."""
-        given = {name: value for name, value in vars(self).items() if value is not None}
-        if given.pop("no_weight"):
-            given["weight"] = None
-        del given["file"]
-        return given
+def refuse(subject: str, names: Iterable[str]) -> None:
+    """It is bad usage if there are any of these options."""
+    for name in names:
+        raise typer.BadParameter(f"{subject} does not take {flag_of(name)}")
 
-    def read(self) -> Any:
-        with working("Reading"):
-            return ct.read(self.file, **self.reading)
+
+def refuse_both(reason: str, **options: Any) -> None:
+    """It is bad usage if both of two options were given."""
+    if len(given(**options)) > 1:
+        raise typer.BadParameter(f"{' and '.join(map(flag_of, options))} {reason}; give only one")

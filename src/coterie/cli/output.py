@@ -1,125 +1,107 @@
-"""Where a subcommand's result goes: a file, JSON for programs, or a summary for people."""
+"""The files that a subcommand writes: checked before the work, and written after it."""
 
 import contextlib
-import json
-import math
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Any
 
 import typer
-from rich.text import Text
 
 import coterie as ct
-from coterie.cli.options import STANDARD_STREAM, option
-from coterie.cli.terminal import counted, duration, harmless, show, tell, working
+from coterie.cli.options import AS_JSON, STANDARD_STREAM, Panel
+from coterie.io.destination import check_writable, output_format
 
-_PANEL = "Output"
+OUTPUT = Panel("Output")
 
 
-@dataclass(frozen=True)
+def output_option(formats: str) -> Any:
+    return OUTPUT.file(f"Save as {formats}; - prints CSV.", "--output", "-o")
+
+
+@dataclass
 class Output:
-    output: Annotated[
-        str | None,
-        option(
-            _PANEL,
-            "Save as .csv, .tsv, .json, .parquet, .graphml or .gexf; - prints CSV.",
-            "--output",
-            "-o",
-            metavar="FILE",
-        ),
-    ] = None
-    verbatim: Annotated[
-        bool, option(_PANEL, "In CSV, put no ' before names such as =SUM(A1).", "--verbatim")
-    ] = False
-    as_json: Annotated[bool, option(_PANEL, "Print one JSON object, not a summary.", "--json")] = (
-        False
+    """For a result of the library, or a graph."""
+
+    output: str | None = output_option(".csv, .tsv, .json, .parquet, .graphml or .gexf")
+    verbatim: bool | None = OUTPUT.flag(
+        "In CSV, put no ' before names such as =SUM(A1).", "--verbatim"
     )
+    as_json: bool | None = AS_JSON
 
     def __post_init__(self) -> None:
         if self.as_json and self.output == STANDARD_STREAM:
             raise typer.BadParameter("--json and -o - both print; give -o a file")
 
-    def check(self, *inputs: str | os.PathLike[str]) -> None:
-        """Find out before the work that the result can be saved, and not over one of `inputs`."""
-        from coterie.io.destination import check_writable
-
-        if self.output is None or self.output == STANDARD_STREAM:
-            return
-        if any(_same_file(self.output, path) for path in inputs):
-            raise ct.InputError(f"{self.output!r} is also an input; give -o another name")
-        self.check_format(self.output)
-        check_writable(self.output)
-
-    def refuse_clash(self, flag: str, path: str, *inputs: str | os.PathLike[str]) -> None:
-        """Keep another option's file from replacing an input, or the file of -o."""
-        if _resolved(path) in map(_resolved, [*inputs, self.output or STANDARD_STREAM]):
-            raise ct.InputError(f"{path!r} is also an input or -o; give {flag} another name")
+    def check(self, *inputs: str | None, **others: str | None) -> None:
+        """Make sure that -o and the `others` can be written, each to a file of its own."""
+        if self.output is not None:
+            self.check_format(self.output)
+        taken = [path for path in inputs if path is not None]
+        for name, path in ({"output": self.output} | others).items():
+            if path is None or path == STANDARD_STREAM:
+                continue
+            if any(_is_same_file(path, other) for other in taken):
+                raise ct.InputError(
+                    f"{path!r} is also an input or another output; give --{name} another name"
+                )
+            check_writable(path)
+            taken.append(path)
 
     def check_format(self, path: str) -> None:
-        from coterie.io.destination import output_format
+        check_result_name(path, "-o")
 
-        try:
-            output_format(path)
-        except ct.InputError as error:
-            raise typer.BadParameter(str(error), param_hint="-o") from None
-
-    def save(self, result: Any, settings: Mapping[str, Any]) -> list[str]:
-        """Write the file, if one was asked for, and return notes on it."""
+    def write(self, result: Any, path: str, settings: Mapping[str, Any]) -> int:
+        """Returns how many names were given a leading `'`."""
         from coterie.io.write import save
 
-        if self.output is None:
-            return []
-        with contextlib.nullcontext() if self.output == STANDARD_STREAM else working("Writing"):
-            return guard_notes(save(result, self.output, settings, verbatim=self.verbatim))
-
-    def footer(self, what: str = "", **seconds: float) -> Text:
-        """A summary's last line: how long each step took, by its verb, and where `what` went."""
-        steps = (f"{verb.replace('_', ' ')} in {duration(s)}" for verb, s in seconds.items())
-        times = f"{', '.join(steps).capitalize()}. " if seconds else ""
-        words = ["Saved", what, f"to {harmless(self.output)}."]
-        words = words if self.output else ["Save", what, "with -o FILE."]
-        return Text(times + " ".join(filter(None, words)), "dim")
-
-    def present(
-        self, facts: Mapping[str, Any], notes: Sequence[str], summary: Callable[[], Iterable[Any]]
-    ) -> None:
-        """Print the `summary`, which includes the `notes`, unless a program is reading."""
-        if not self.as_json and self.output != STANDARD_STREAM:
-            show(*summary())
-            return
-        for note in notes:
-            tell("note", note)
-        if self.as_json:
-            print(json.dumps(_without_nan({**facts, "notes": notes}), allow_nan=False))
+        return save(result, path, settings, verbatim=bool(self.verbatim))
 
 
-def guard_notes(guarded: int) -> list[str]:
-    note = (
-        f"{counted(guarded, 'name')} written with a leading ' so that no spreadsheet runs "
-        f"{'it' if guarded == 1 else 'them'}; --verbatim leaves names alone"
-    )
-    return [note] if guarded else []
+@dataclass
+class TableOutput(Output):
+    """For a table of measures, by column. The settings give its `kind`."""
+
+    output: str | None = output_option(".csv, .tsv, .json or .parquet")
+
+    def check_format(self, path: str) -> None:
+        if not names_a_table(path):
+            raise typer.BadParameter("end it in .csv, .tsv, .json or .parquet", param_hint="-o")
+
+    def write(self, result: Any, path: str, settings: Mapping[str, Any]) -> int:
+        import numpy as np
+
+        from coterie.io.layout import header_for
+        from coterie.io.table_writers import Column
+        from coterie.io.write import save_columns
+
+        def column(values: Any) -> Column:
+            if output_format(path) == "json":  # which has true and false, but no NaN
+                return Column(np.where(values == values, values, np.array(None)))
+            return Column(values.astype(np.int64) if values.dtype == bool else values)
+
+        table = {name: column(np.asarray(result[name])) for name in result}
+        return save_columns(table, header_for(settings["kind"]), path, verbatim=bool(self.verbatim))
 
 
-def _resolved(path: str | os.PathLike[str]) -> str:
-    return os.path.realpath(os.path.expanduser(path))  # noqa: PTH111 (Path's may raise)
+def check_result_name(path: str, flag: str) -> None:
+    try:
+        output_format(path)
+    except ct.InputError as error:
+        raise typer.BadParameter(str(error), param_hint=flag) from None
 
 
-def _same_file(output: str, path: str | os.PathLike[str]) -> bool:
-    def status(name: str | os.PathLike[str]) -> os.stat_result:
-        return os.stat(0 if name == STANDARD_STREAM else os.path.expanduser(name))  # noqa: PTH111, PTH116
+def names_a_table(path: str) -> bool:
+    try:
+        return output_format(path) in ("csv", "tsv", "json", "parquet")
+    except ct.InputError:
+        return False
 
+
+def _is_same_file(output: str, other: str) -> bool:
+    """By name if either is not there yet. Standard input may be a redirected file."""
+    output, other = map(os.path.expanduser, (output, other))  # Path's may raise
     with contextlib.suppress(OSError):
-        return os.path.samestat(status(output), status(path))
-    return False
-
-
-def _without_nan(value: Any) -> Any:
-    """JSON has no NaN or infinity, so they become null."""
-    if isinstance(value, Mapping):
-        return {key: _without_nan(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_without_nan(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+        status = os.stat(0 if other == STANDARD_STREAM else other)  # noqa: PTH116
+        return os.path.samestat(os.stat(output), status)  # noqa: PTH116
+    return os.path.realpath(output) == os.path.realpath(other)

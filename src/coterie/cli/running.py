@@ -1,4 +1,4 @@
-"""What surrounds every subcommand: its shared options, its notes, and its exit code."""
+"""What surrounds every subcommand: its groups of options, its notes, and its exit code."""
 
 import contextlib
 import dataclasses
@@ -6,36 +6,40 @@ import inspect
 import os
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 import typer
 
 import coterie as ct
+from coterie.cli.options import flag_of
 from coterie.cli.terminal import tell
 from coterie.runtime.extras import MissingExtraError
 
 BAD_INPUT = 1
 
+_NUMBAS_BLAS = "scipy.linalg.cython_blas"
+
 
 def as_command(function: Callable[..., None]) -> Callable[..., None]:
     """`function` as Typer needs it. A parameter that is a dataclass stands for all its fields."""
-    parameters = inspect.signature(function).parameters.values()
+    parameters = _parameters(function)
     groups: dict[str, Any] = {
         p.name: p.annotation for p in parameters if dataclasses.is_dataclass(p.annotation)
     }
     flat = [
         field.replace(kind=field.KEYWORD_ONLY)
         for p in parameters
-        for field in (_fields(p.annotation) if p.name in groups else [p])
+        for field in (_parameters(p.annotation) if p.name in groups else [p])
     ]
 
-    def command(**given: Any) -> None:
-        with _exit_codes(), _warnings_as_notes():
+    def command(**values: Any) -> None:
+        with _exit_codes(set(values)), _warnings_as_notes():
             for name, group in groups.items():
-                given[name] = group(**{p.name: given.pop(p.name) for p in _fields(group)})
+                values[name] = group(*(values.pop(p.name) for p in _parameters(group)))
+            _load_numba()
             with _compile_notice():
-                function(**given)
+                function(**values)
             sys.stdout.flush()
 
     command.__name__, command.__doc__ = function.__name__, function.__doc__
@@ -43,24 +47,29 @@ def as_command(function: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def _fields(group: Any) -> list[inspect.Parameter]:
-    return list(inspect.signature(group).parameters.values())
+def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
+    return list(inspect.signature(function).parameters.values())
 
 
 @contextlib.contextmanager
-def _exit_codes() -> Iterator[None]:
+def _exit_codes(options: Collection[str]) -> Iterator[None]:
     """Typer itself exits with 2 for bad usage, and with 130 on Ctrl-C."""
     try:
         yield
+        return
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants
         _discard_output()
-    except (ct.InputError, MissingExtraError, OSError, MemoryError) as error:
-        if isinstance(error, OSError):
-            _discard_output()
-        tell(
-            "error", "there is not enough memory" if isinstance(error, MemoryError) else str(error)
-        )
-        raise typer.Exit(BAD_INPUT) from None
+        return
+    except OSError as error:
+        _discard_output()
+        message = str(error)
+    except MemoryError as error:
+        message = "there is not enough memory" + f" ({error})" * bool(str(error))
+    except (ct.InputError, MissingExtraError) as error:
+        name, must, rest = str(error).partition(" must ")  # as the library's checks word it
+        message = (flag_of(name) if name in options else name) + must + rest
+    tell("error", message)
+    raise typer.Exit(BAD_INPUT)
 
 
 def _discard_output() -> None:
@@ -75,6 +84,19 @@ def _warnings_as_notes() -> Iterator[None]:
         warnings.simplefilter("default", ct.CoterieWarning)
         warnings.showwarning = lambda message, *_, **__: tell("note", str(message))
         yield
+
+
+def _load_numba() -> None:
+    """Load Numba as it loads where SciPy is not installed, which saves a sixth of a small job.
+
+    It imports all of `scipy.linalg` to learn whether its `np.convolve` can use BLAS.
+    """
+    if _NUMBAS_BLAS not in sys.modules:
+        sys.modules[_NUMBAS_BLAS] = None  # type: ignore[assignment]
+        try:
+            import numba.np.arraymath  # noqa: F401
+        finally:
+            del sys.modules[_NUMBAS_BLAS]
 
 
 @contextlib.contextmanager

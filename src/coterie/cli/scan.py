@@ -1,66 +1,60 @@
 """`coterie scan`."""
 
-from collections.abc import Iterator
-from typing import Annotated, Any
+from typing import Any
 
-from rich.text import Text
+from coterie.cli.calls import Method
+from coterie.cli.job import Job
+from coterie.cli.options import SEED, Null, Panel, given, list_of, number
+from coterie.cli.output import TableOutput
+from coterie.cli.source import Source
+from coterie.cli.terminal import Lines, grid, headline
+from coterie.runtime.wording import counted
 
-import coterie as ct
-from coterie.cli.options import Source, number, option
-from coterie.cli.output import Output
-from coterie.cli.score import NullOption, SeedOption
-from coterie.cli.summary import graph_facts, graph_lines
-from coterie.cli.tables import check_table, grid, save_table
-from coterie.cli.terminal import counted
-
-_PANEL = "Scanning"
+_SCANNING = Panel("Scanning")
+_SCAN = Method("The scan", "scan")
 
 
 def scan(
-    output: Output,
+    output: TableOutput,
     source: Source,
-    resolutions: Annotated[
-        str | None,
-        option(_PANEL, "Such as 0.5,1,2. By default, from 0.1 to 10 or more.", metavar="X,Y,..."),
-    ] = None,
-    runs: Annotated[
-        int, option(_PANEL, "Seeds at each resolution; 5 by default.", min=2, metavar="N")
-    ] = 5,
-    null: NullOption = None,
-    seed: SeedOption = 0,
+    resolutions: Any = _SCANNING.option(  # noqa: B008
+        "X X ...",
+        "Those to try; by default, from 0.1 to 10 or more.",
+        parser=list_of(number),  # noqa: B008
+    ),
+    runs: int | None = _SCANNING.count("Seeds at each resolution; 5 by default.", least=2),
+    null: Null | None = _SCANNING.null(),  # noqa: B008
+    seed: int | None = SEED,
 ) -> None:
     """Find the ranges of resolution over which the communities stay the same."""
-    listed = None if resolutions is None else [number(text) for text in resolutions.split(",")]
-    check_table(output, source.file)
-    graph = source.read()
-    options: dict[str, Any] = {"runs": runs, "null": null, "seed": seed, "threads": source.threads}
-    table = ct.scan(graph, resolutions=listed, progress=True, **options)
-    save_table(output, "scan", table)
-    stretches = table.to_dict("records")
-    plateaus = [row for row in stretches if row["plateau"]]
+    output.check(source.file)
+    job = Job(output)
+    graph = job.read(source)
+    options = given(resolutions=resolutions, runs=runs, null=null, seed=seed)
+    with job.step("scan"):
+        table = _SCAN.run(graph, **options, threads=source.threads)
+    job.save(table, {"kind": "scan"})
 
-    def summary() -> Iterator[Any]:
-        yield from graph_lines(source.name, graph)
-        yield ""
-        count = (counted(len(plateaus), "plateau"), "bold cyan")
-        yield Text.assemble(count, ", where neither resolution nor seed changes the communities")
-        yield ""
-        headings = ["resolution", "communities", "agreement", "modularity", "plateau at"]
-        yield grid(headings, [_cells(row) for row in stretches])
-        yield ""
-        yield output.footer("the table")
-
-    facts = {
-        **graph_facts(graph),
-        "communities": [row["n_communities"] for row in plateaus],
-        "modularity": [row["modularity"] for row in plateaus],
+    stretches, plateaus = table.to_dict("records"), table[table["plateau"]]
+    facts = _SCAN.settings(options) | {
+        "communities": plateaus["n_communities"],
+        "modularity": plateaus["modularity"],
         "stretches": stretches,
     }
-    output.present(facts, graph.notes, summary)
+    job.finish(facts, _lines(stretches, len(plateaus), null), saves="the table")
 
 
-def _cells(row: dict[str, Any]) -> list[Any]:
+def _lines(stretches: list[dict[str, Any]], n_plateaus: int, null: str | None) -> Lines:
+    meaning = ", where neither resolution nor seed changes the communities"
+    yield headline("", counted(n_plateaus, "plateau"), meaning)
+    yield ""
+    headings = ["resolution", "communities", "agreement", "modularity", "plateau at"]
+    yield grid(headings, [_cells(row, null) for row in stretches])
+
+
+def _cells(row: dict[str, Any], null: str | None) -> list[Any]:
+    """The last has the options with which `detect` finds a plateau's communities."""
     span = f"{row['low']:g}" + (f" to {row['high']:g}" if row["high"] > row["low"] else "")
-    seed = f" --seed {row['seed']}" if row["seed"] else ""
-    options = f"--resolution {row['resolution']:g}{seed}" if row["plateau"] else ""
-    return [span, f"{row['n_communities']:,}", row["agreement"], row["modularity"], options]
+    options = given(resolution=f"{row['resolution']:g}", null=null, seed=row["seed"] or None)
+    words = " ".join(f"--{name} {value}" for name, value in options.items()) * row["plateau"]
+    return [span, f"{row['n_communities']:,}", row["agreement"], row["modularity"], words]

@@ -1,103 +1,65 @@
 """`coterie score`."""
 
 import dataclasses
-from collections.abc import Iterator
-from typing import Annotated, Any, Literal
+import math
+from typing import Any
 
 import typer
 from rich.text import Text
 
 import coterie as ct
-from coterie.cli.options import Source, number, option
-from coterie.cli.output import Output
-from coterie.cli.summary import asides, graph_facts, graph_lines, overlap_remarks, partition_facts
-from coterie.cli.tables import check_table, grid, save_table
-from coterie.cli.terminal import counted, harmless
-from coterie.cli.validation import Validation, validation_lines
+from coterie.cli.job import Job
+from coterie.cli.options import OVERLAPPING, SEED, Null, Panel
+from coterie.cli.output import TableOutput
+from coterie.cli.source import Source
+from coterie.cli.summary import (
+    largest,
+    objective_remarks,
+    overlap_remarks,
+    result_facts,
+    score_line,
+)
+from coterie.cli.terminal import Lines, asides, grid
+from coterie.cli.validation import Validation, validation_facts, validation_lines
 
-_PANEL = "Scoring"
-_SHOWN_COMMUNITIES = 10
-_SHOWN_COLUMNS = ["conductance", "modularity", "strong", "weak", "connected"]
-
-NullOption = Annotated[
-    Literal["configuration", "bipartite", "erdos-renyi", "constant"] | None,
-    option(
-        "Options",
-        "What chance means: configuration, bipartite, erdos-renyi or constant.",
-        metavar="NAME",
-    ),
-]
-OverlappingOption = Annotated[
-    bool, option("Options", "Let a table list a node in several communities.", "--overlapping")
-]
-SeedOption = Annotated[
-    int, option("Options", "One seed gives one answer; 0 by default.", min=0, metavar="N")
-]
+_SCORING = Panel("Scoring")
+_TRAITS = ("strong", "weak", "connected")
 
 
 def score(
-    output: Output,
+    output: TableOutput,
     source: Source,
     validation: Validation,
-    labels: Annotated[
-        str | None, typer.Argument(metavar="[LABELS]", help="The communities to score.")
-    ] = None,
-    labels_from: Annotated[
-        str | None, option(_PANEL, "Score this attribute of FILE's nodes.", metavar="ATTRIBUTE")
-    ] = None,
-    community: Annotated[
-        str | None, option(_PANEL, "The column of LABELS to score.", metavar="COLUMN")
-    ] = None,
-    resolution: Annotated[
-        float | None, option(_PANEL, "1 by default.", parser=number, metavar="X")
-    ] = None,
-    null: NullOption = None,
-    overlapping: OverlappingOption = False,
-    seed: SeedOption = 0,
+    labels: str | None = typer.Argument(None, metavar="[LABELS]", help="The communities to score."),
+    labels_from: str | None = _SCORING.option("ATTRIBUTE", "Score this attribute of FILE's nodes."),
+    community: str | None = _SCORING.option("COLUMN", "The column of LABELS to score."),
+    resolution: float | None = _SCORING.resolution(),
+    null: Null | None = _SCORING.null(),  # noqa: B008
+    overlapping: bool | None = OVERLAPPING,
+    seed: int | None = SEED,
 ) -> None:
     """Measure given communities on a graph."""
+    output.check(source.file, labels)
+    job, threads = Job(output), source.threads
     if labels is not None and labels_from is None:
-        check_table(output, source.file, labels)
-        options: dict[str, Any] = {
-            "community": community,
-            "overlapping": overlapping,
-            "threads": source.threads,
-        }
-        name, saved = labels, ct.read_result(labels, **options)
+        name, options = labels, {"community": community, "overlapping": bool(overlapping)}
+        saved = job.read_result(labels, **options, threads=threads)
         if isinstance(saved, ct.Cover):
             validation.refuse_cover()
-        graph = source.read()
+        graph = job.read(source)
     elif labels_from is not None and labels is None and community is None:
-        check_table(output, source.file)
-        graph = source.read()
+        graph = job.read(source)
         name, saved = f"The attribute {labels_from!r}", _attribute(graph, labels_from)
     else:
         raise typer.BadParameter("give either LABELS, with any --community, or --labels-from")
-    resolution = 1.0 if resolution is None else resolution
-    given = _scored(graph, saved, null, resolution, source.threads)
-    table = ct.describe(graph, given, resolution=resolution, null=null, threads=source.threads)
-    quality = float(table["modularity"].sum()) if graph.total_weight else None
-    checks = validation.facts(graph, given, seed, source.threads)
-    remarks = save_table(output, "description", table)
-    counts = {name: int(table[name].sum()) for name in ("strong", "weak", "connected")}
-
-    def summary() -> Iterator[Any]:
-        yield from graph_lines(source.name, graph)
-        yield ""
-        yield from _score_lines(name, given, counts, quality)
-        yield ""
-        yield from _table_lines(table)
-        yield ""
-        yield from validation_lines(checks)
-        yield output.footer("every measure")
-        yield from asides(remarks)
-
-    facts = {**graph_facts(graph), **partition_facts(given), **counts, **checks}
-    facts.setdefault("quality", quality)
-    output.present(facts, [*graph.notes, *remarks], summary)
+    with job.step("score"):
+        found, table, facts = _measure(graph, saved, null, resolution, threads)
+    job.save(table, {"kind": "description"})
+    facts |= validation_facts(validation.run(job, graph, found, seed=seed, threads=threads))
+    job.finish(facts, _lines(name, graph, found, table, facts), saves="every measure")
 
 
-def _attribute(graph: Any, wanted: str) -> Any:
+def _attribute(graph: "ct.Graph", wanted: str) -> dict[Any, Any]:
     """The partition by a node attribute, which may be named in any letter case."""
     known = {name.casefold(): name for name in graph.node_data}
     name = wanted if wanted in graph.node_data else known.get(wanted.casefold())
@@ -108,52 +70,51 @@ def _attribute(graph: Any, wanted: str) -> Any:
     return dict(zip(graph.nodes.tolist(), graph.node_data[name].tolist(), strict=True))
 
 
-def _scored(
-    graph: Any, saved: Any, null: str | None, resolution: float, threads: int | None
-) -> Any:
-    """The saved communities on `graph`, with their own ids and fresh scores."""
+def _measure(
+    graph: "ct.Graph", saved: Any, null: str | None, resolution: float | None, threads: int | None
+) -> tuple[Any, dict[str, Any], dict[str, Any]]:
+    """The saved communities with their own ids and fresh scores, their columns, and the facts."""
     from coterie.measures.nulls import null_model
     from coterie.results.coerce import as_labels
     from coterie.results.cover import memberships_on, scored_cover
     from coterie.results.partition import scored_partition
     from coterie.runtime.threads import Team
 
+    team, model = Team(threads), null_model(graph, null, 1.0 if resolution is None else resolution)
+    found: Any
     if isinstance(saved, ct.Cover):
-        return scored_cover(graph, memberships_on(saved, graph.nodes), Team(threads), saved.ids)
-    (labels, ids), model = as_labels(saved, graph.nodes), null_model(graph, null, resolution)
-    scored = scored_partition(graph, labels, Team(threads), null=model, n_parts=ids.size)
-    return dataclasses.replace(scored, ids=ids)
+        found = scored_cover(graph, memberships_on(saved, graph.nodes), team, saved.ids)
+    else:
+        labels, ids = as_labels(saved, graph.nodes)
+        found = scored_partition(graph, labels, team, null=model, n_parts=ids.size)
+        found = dataclasses.replace(found, ids=ids)
+    frame = ct.describe(graph, found, resolution=model.resolution, null=null, threads=threads)
+    table = {name: frame[name].to_numpy() for name in frame}
+    quality = table["modularity"].sum() if graph.total_weight else math.nan
+    facts = {"quality": quality, "resolution": model.resolution, "null": model.name}
+    return found, table, facts | result_facts(found) | {t: table[t].sum() for t in _TRAITS}
 
 
-def _score_lines(name: str, given: Any, counts: dict[str, int], quality: Any) -> Iterator[Any]:
-    count = (counted(len(given), "community", "communities"), "bold cyan")
-    if not given.graph.total_weight:
-        yield Text.assemble(f"{harmless(name)} has ", count, ". Without edges, no modularity.")
-        return
-    headline = (f"modularity {given.modularity:.4f}", "bold cyan")
-    yield Text.assemble(f"{harmless(name)} has ", count, " with ", headline)
-    traits = ", ".join(f"{total:,} {trait}" for trait, total in counts.items())
-    if isinstance(given, ct.Cover):
-        differs = abs(quality - given.modularity) > 1e-9
-        objective = [f"quality {quality:.4f} under the chosen null and resolution"] * differs
-        yield from asides([*overlap_remarks(given), traits, *objective])
-        return
-    expected = ct.expected_cut(given.graph, given, null="configuration")
-    remarks = [
-        f"a cut of {given.cut_size:,.8g}, where chance would give {expected:,.5g}",
-        traits,
-    ]
-    if (given.null, given.resolution) != ("configuration", 1):
-        remarks.append(f"quality {given.quality:.4f} ({given.null}, γ = {given.resolution:g})")
-    yield from asides(remarks)
+def _lines(
+    name: str, graph: "ct.Graph", found: Any, table: dict[str, Any], facts: dict[str, Any]
+) -> Lines:
+    yield score_line(f"{name} has", found)
+    if graph.total_weight:
+        remarks = overlap_remarks(found) if isinstance(found, ct.Cover) else [_cut(graph, found)]
+        remarks.append(", ".join(f"{facts[trait]:,} {trait}" for trait in _TRAITS))
+        remarks += objective_remarks(facts["quality"], facts["null"], facts["resolution"])
+        yield from asides(remarks)
 
-
-def _table_lines(table: Any) -> Iterator[Any]:
-    largest = table.nlargest(_SHOWN_COMMUNITIES, "size")
-    rows = [
-        [row["community"], f"{row['size']:,}", *(row[name] for name in _SHOWN_COLUMNS)]
-        for row in largest.to_dict("records")
-    ]
-    yield grid(["#", "nodes", *_SHOWN_COLUMNS], rows)
-    if rest := len(table) - len(rows):
+    shown, measures = largest(found), ["conductance", "modularity", *_TRAITS]
+    columns = [table[column][shown].tolist() for column in ["community", "size", *measures]]
+    columns[1] = [f"{size:,}" for size in columns[1]]
+    yield ""
+    yield grid(["#", "nodes", *measures], zip(*columns, strict=True))
+    if rest := len(found) - shown.size:
         yield Text(f"  and {rest:,} more", "dim")
+    yield from validation_lines(facts)
+
+
+def _cut(graph: "ct.Graph", found: "ct.Partition") -> str:
+    expected = ct.expected_cut(graph, found, null="configuration")
+    return f"a cut of {found.cut_size:,.8g}, where chance would give {expected:,.5g}"

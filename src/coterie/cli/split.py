@@ -1,231 +1,153 @@
 """`coterie split`."""
 
-import inspect
 import re
-import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 import typer
-from rich.text import Text
 
 import coterie as ct
-from coterie.cli.methods import Method
-from coterie.cli.options import Source, input_file, number, option
-from coterie.cli.output import Output
-from coterie.cli.summary import asides, graph_facts, graph_lines, partition_facts
-from coterie.cli.terminal import counted, harmless
+from coterie.cli.calls import Method
+from coterie.cli.job import Job
+from coterie.cli.options import SEED, Panel, count, given, list_of, refuse_both
+from coterie.cli.output import Output, output_option
+from coterie.cli.source import Source
+from coterie.cli.summary import result_facts, share_of
+from coterie.cli.terminal import Lines, asides, headline
+from coterie.io.destination import whole_file
+from coterie.runtime.wording import counted
 
 METHODS = {
     "multilevel": Method("Multilevel partitioning", "balanced_partition"),
-    "kernighan-lin": Method("Kernighan-Lin", "kernighan_lin"),
+    "kernighan-lin": Method("Kernighan–Lin", "kernighan_lin"),
     "spectral": Method("Spectral bisection", "spectral_bisection"),
     "exact": Method("Exact bisection", "exact_bisection"),
 }
 
-_PANEL = "Parts"
+_PARTS = Panel("Parts")
 _METIS_NAME = re.compile(r"\.part(\.\d+)?$", re.IGNORECASE)
 _SHOWN_PARTS = 12
 
 
-def _sizes(text: str) -> list[int]:
-    words = text.replace(",", " ").split()
-    if not words or not all(word.isdecimal() and len(word) < 20 and int(word) for word in words):
-        raise typer.BadParameter(f"{text!r} is not a list of counts of at least 1, such as 10,24")
-    return [int(word) for word in words]
-
-
-@dataclass(frozen=True)
+@dataclass
 class Request:
-    """The parts that are wanted. Options have the library's names, and are `None` if not given."""
+    """The parts that are wanted."""
 
-    parts: Annotated[
-        int | None, option(_PANEL, "How many parts.", "--parts", "-k", min=1, metavar="K")
-    ] = None
-    sizes: Annotated[
-        Any, option(_PANEL, "Each part's exact size.", parser=_sizes, metavar="N,N,...")
-    ] = None
-    method: Annotated[
-        Literal[*METHODS],  # type: ignore[valid-type]
-        option(
-            _PANEL,
-            "multilevel (default) or, for two parts, kernighan-lin, spectral or exact.",
-            "--method",
-            "-m",
-            metavar="NAME",
-        ),
-    ] = "multilevel"
-    imbalance: Annotated[
-        float | None,
-        option(_PANEL, "How far over an equal share; 0.03 by default.", parser=number, metavar="X"),
-    ] = None
-    effort: Annotated[
-        int | None, option(_PANEL, "Take N times as long, for a smaller cut.", min=1, metavar="N")
-    ] = None
-    node_weights: Annotated[
-        str | None, option(_PANEL, "The node attribute to balance.", metavar="NAME")
-    ] = None
-    no_node_weights: Annotated[
-        bool, option(_PANEL, "Ignore a METIS file's vertex weights.", "--no-node-weights")
-    ] = False
-    initial: Annotated[
-        Path | None, input_file(_PANEL, "Two parts for kernighan-lin to improve.")
-    ] = None
-    time_limit: Annotated[
-        float | None,
-        option(_PANEL, "When exact settles for a bound.", parser=number, metavar="SECONDS"),
-    ] = None
-    seed: Annotated[
-        int | None, option(_PANEL, "One seed gives one answer; 0 by default.", min=0, metavar="N")
-    ] = None
+    parts: int | None = _PARTS.count("How many parts.", "--parts", "-k")
+    sizes: Any = _PARTS.option("N N ...", "Each part's exact size.", parser=list_of(count))  # noqa: RUF009
+    method: Literal[*METHODS] = _PARTS.name(  # type: ignore[valid-type]
+        "multilevel (default) or, for two parts, kernighan-lin, spectral or exact.",
+        *("--method", "-m"),
+        default="multilevel",
+    )
+    imbalance: float | None = _PARTS.number("How far over an equal share; 0.03 by default.")
+    effort: int | None = _PARTS.count("Take N times as long, for a smaller cut.")
+    node_weights: str | None = _PARTS.option("ATTRIBUTE", "The nodes' attribute to balance.")
+    no_node_weights: bool | None = _PARTS.flag(
+        "Ignore a METIS file's vertex weights.", "--no-node-weights"
+    )
+    initial: str | None = _PARTS.file("For kernighan-lin: two saved parts to improve.")
+    starts: int | None = _PARTS.count("For kernighan-lin: how many bisections to try.")
+    time_limit: float | None = _PARTS.time_limit("exact")
+    seed: int | None = SEED
 
     def __post_init__(self) -> None:
         if self.sizes and self.parts not in (None, len(self.sizes)):
             raise typer.BadParameter(
                 f"--parts is {self.parts}, but --sizes lists {len(self.sizes)}"
             )
-        if "k" in self._taken and not (self.parts or self.sizes):
-            raise typer.BadParameter("give --parts, or --sizes")
-        if "k" not in self._taken and self._count != 2:
+        self.parts = len(self.sizes) if self.sizes else self.parts
+        if self.method == "multilevel" and not self.parts:
+            raise typer.BadParameter("multilevel needs --parts or --sizes")
+        if self.method != "multilevel" and self.parts not in (None, 2):
             raise typer.BadParameter(f"{self.method} makes 2 parts; for others, leave out --method")
-        for name in self._given:
-            if name not in self._taken:
-                raise typer.BadParameter(f"{self.method} does not take --{name.replace('_', '-')}")
-        if self.sizes and self.imbalance is not None:
-            raise typer.BadParameter("--sizes are exact, so leave out --imbalance")
-        if self.no_node_weights and self.node_weights is not None:
-            raise typer.BadParameter("--node-weights and --no-node-weights contradict each other")
+        refuse_both("both bound the sizes", sizes=self.sizes, imbalance=self.imbalance)
+        weights = {"node_weights": self.node_weights, "no_node_weights": self.no_node_weights}
+        refuse_both("contradict each other", **weights)
 
     @property
-    def _function(self) -> Any:
-        return getattr(ct, METHODS[self.method].function)
+    def options(self) -> dict[str, Any]:
+        return given(**vars(self) | dict.fromkeys(["parts", "method", "no_node_weights"]))
 
-    @property
-    def _taken(self) -> Mapping[str, inspect.Parameter]:
-        return inspect.signature(self._function).parameters
-
-    @property
-    def _count(self) -> int:
-        return self.parts or (len(self.sizes) if self.sizes else 2)
-
-    @property
-    def _given(self) -> dict[str, Any]:
-        own = ("parts", "method", "no_node_weights")
-        return {k: v for k, v in vars(self).items() if k not in own and v is not None}
-
-    def options_for(self, graph: Any) -> tuple[dict[str, Any], list[str]]:
-        """The method's options, with their defaults, and notes on those that the file decided."""
-        defaults = {k: self._taken[k].default for k in vars(self) if k in self._taken}
-        options = {k: v for k, v in (defaults | self._given).items() if v is not None}
-        if self.sizes:
-            options.pop("imbalance", None)
-        declared = _vertex_weights(graph)
+    def heed_vertex_weights(self, graph: "ct.Graph") -> list[str]:
+        """Balance a METIS file's vertex weights unless told otherwise, and return a note on it."""
+        is_metis = any(note.startswith("METIS") for note in graph.notes)
+        declared = [name for name in graph.node_data if is_metis and name.startswith("weight")]
         if not declared or self.no_node_weights or self.node_weights is not None:
-            return options, []
-        if "node_weights" not in self._taken:
-            return options, [f"{self.method} counts nodes, and ignores the file's vertex weights"]
+            return []
+        if self.method != "multilevel":
+            return [f"{self.method} counts nodes, and ignores the file's vertex weights"]
+        self.node_weights = declared[0]
         which = "" if len(declared) == 1 else f" {declared[0]} (--node-weights picks another)"
-        note = f"balanced by the file's vertex weights{which}; --no-node-weights counts nodes"
-        return options | {"node_weights": declared[0]}, [note]
+        return [f"balanced by the file's vertex weights{which}; --no-node-weights counts nodes"]
 
-    def run(self, graph: Any, options: dict[str, Any], threads: int | None) -> Any:
-        extras = {"k": self._count, "threads": threads, "progress": True}
-        options = options | {name: extras[name] for name in extras if name in self._taken}
-        if self.initial:
-            options["initial"] = ct.read_result(self.initial)
-        return self._function(graph, **options)
-
-
-def _vertex_weights(graph: Any) -> list[str]:
-    """The attributes that a METIS file gives for balancing. Other formats declare none."""
-    is_metis = any(note.startswith("METIS") for note in graph.notes)
-    return [name for name in graph.node_data if is_metis and name.startswith("weight")]
+    def run(self, graph: "ct.Graph", threads: int | None) -> "ct.Partition":
+        options = self.options
+        if self.method == "multilevel":
+            options["k"] = self.parts
+        if self.initial is not None:
+            options["initial"] = ct.read_result(self.initial, threads=threads)
+        return METHODS[self.method].run(graph, **options, threads=threads)
 
 
-@dataclass(frozen=True)
+@dataclass
 class PartsOutput(Output):
     """`Output`, which can also be a METIS partition file: each node's part on a line."""
 
-    output: Annotated[
-        str | None,
-        option(
-            "Output",
-            "Save as .csv, .tsv, .json, .parquet, or METIS's .part or .part.K; - prints CSV.",
-            "--output",
-            "-o",
-            metavar="FILE",
-        ),
-    ] = None
+    output: str | None = output_option(
+        ".csv, .tsv, .json, .parquet, .graphml, .gexf, or METIS's .part or .part.K"
+    )
 
     def check_format(self, path: str) -> None:
         if not _METIS_NAME.search(path):
             super().check_format(path)
 
-    def save(self, result: Any, settings: Mapping[str, Any]) -> list[str]:
-        from coterie.io.destination import whole_file
-
-        if self.output is None or not _METIS_NAME.search(self.output):
-            return super().save(result, settings)
-        with whole_file(self.output) as stream:
-            stream.write("".join(f"{label}\n" for label in result.labels.tolist()).encode())
-        if result.nodes.tolist() == list(range(1, result.nodes.size + 1)):
-            return []
-        return ["a METIS partition file names no nodes; its lines follow the rows of -o FILE.csv"]
+    def write(self, result: Any, path: str, settings: Mapping[str, Any]) -> int:
+        if not _METIS_NAME.search(path):
+            return super().write(result, path, settings)
+        lines = [f"{label}\n" for label in range(len(result))]
+        with whole_file(path) as stream:
+            stream.write("".join(map(lines.__getitem__, result.labels.tolist())).encode())
+        return 0
 
 
 def split(request: Request, output: PartsOutput, source: Source) -> None:
     """Cut a graph into parts of equal or given sizes, with few edges between them."""
-    output.check(source.file, *filter(None, [request.initial]))
-
-    started = time.perf_counter()
-    graph = source.read()
-    read = time.perf_counter()
-    options, remarks = request.options_for(graph)
-    found = request.run(graph, options, source.threads)
-    seconds = {"read": read - started, "split": time.perf_counter() - read}
-    settings = {"method": request.method} | options
-    if request.initial:
-        settings["initial"] = harmless(request.initial)
-    remarks += output.save(found, settings)
-
-    loads = {"sizes": found.sizes.tolist()}
-    if "node_weights" in options:
-        loads["weights"] = _weights(found, graph.node_data[options["node_weights"]])
-
-    def summary() -> Iterator[Any]:
-        yield from graph_lines(source.name, graph)
-        yield ""
-        yield from _part_lines(METHODS[request.method].title, graph, found, loads)
-        yield ""
-        yield output.footer(read=seconds["read"], split=seconds["split"])
-        yield from asides(remarks)
-
-    facts = {
-        **graph_facts(graph),
-        **partition_facts(found),
-        **settings,
-        **loads,
-        "seconds": seconds,
-    }
-    output.present(facts, [*graph.notes, *remarks], summary)
-
-
-def _weights(found: Any, node_weights: Any) -> list[float]:
     import numpy as np
 
-    return np.bincount(found.labels, node_weights.astype(float)).tolist()
+    method = METHODS[request.method]
+    method.check(request.method, request.options)
+    output.check(source.file, request.initial)
+
+    job = Job(output)
+    graph = job.read(source)
+    job.notes += request.heed_vertex_weights(graph)
+    with job.step("split"):
+        found = request.run(graph, source.threads)
+    settings = {"method": request.method, **method.settings(request.options)}
+    if request.sizes:
+        settings.pop("imbalance", None)
+    job.save(found, settings)
+    is_numbered = np.array_equal(graph.nodes, np.arange(1, graph.n_nodes + 1))
+    if _METIS_NAME.search(output.output or "") and not is_numbered:
+        job.notes.append("a METIS partition file names no nodes; it has the order of -o FILE.csv")
+
+    loads: dict[str, Any] = {"sizes": found.sizes}
+    if request.node_weights is not None:
+        weights = graph.node_data[request.node_weights].astype(float)
+        loads["weights"] = np.bincount(found.labels, weights)
+    lines = _lines(method.title, graph, found, loads)
+    job.finish(settings | result_facts(found) | loads, lines, saves="the parts")
 
 
-def _part_lines(title: str, graph: Any, found: Any, loads: dict[str, Any]) -> Iterator[Any]:
+def _lines(title: str, graph: "ct.Graph", found: "ct.Partition", loads: dict[str, Any]) -> Lines:
     parts, cut = counted(len(found), "part"), f"a cut of {found.cut_size:,.10g}"
-    yield Text.assemble(f"{title} made ", (parts, "bold cyan"), " with ", (cut, "bold cyan"))
+    yield headline(f"{title} made ", parts, " with ", cut)
     remarks = [f"{name}: {_listed(amounts)}" for name, amounts in loads.items()]
     if graph.total_weight:
-        what = "weight is" if graph.weighted else "edges are"
-        share = 100 * (found.cut_size / graph.total_weight)
-        remarks.append(f"{share:.3g}% of the {what} cut; modularity {found.modularity:.4f}")
+        share = f"{100 * (found.cut_size / graph.total_weight):.3g}%"
+        remarks.append(f"{share_of(graph, share)} cut; modularity {found.modularity:.4f}")
     if found.optimal:
         remarks.append("proved: no bisection of these sizes cuts less")
     elif found.bound is not None:
@@ -233,7 +155,7 @@ def _part_lines(title: str, graph: Any, found: Any, loads: dict[str, Any]) -> It
     yield from asides(remarks)
 
 
-def _listed(amounts: list[float]) -> str:
-    if len(amounts) > _SHOWN_PARTS:
-        return f"from {min(amounts):,.10g} to {max(amounts):,.10g}"
+def _listed(amounts: Any) -> str:
+    if amounts.size > _SHOWN_PARTS:
+        return f"from {amounts.min():,.10g} to {amounts.max():,.10g}"
     return " | ".join(f"{amount:,.10g}" for amount in amounts)

@@ -3,15 +3,63 @@
 import contextlib
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from rich.console import Console, RenderableType
+from rich.table import Table
+from rich.text import Text
+
 from coterie.runtime.progress import reporting
-from coterie.runtime.wording import counted as counted
-from coterie.runtime.wording import harmless as harmless
+from coterie.runtime.wording import harmless
+
+Lines = Iterator[RenderableType]
 
 _PATIENT_SECONDS = 0.6
 _STYLES = {"error": "bold red", "note": "yellow"}
+
+
+def headline(*parts: str) -> Text:
+    """One line, in which every second part is a figure that stands out."""
+    return Text.assemble(*((part, "bold cyan" * (i % 2)) for i, part in enumerate(parts)))
+
+
+def titled(name: str, text: str) -> Text:
+    return Text.assemble((harmless(name), "bold"), f": {text}")
+
+
+def asides(notes: Sequence[str]) -> Lines:
+    """Notes as a dim list, whose wrapped lines hang under their own start."""
+    table = Table.grid()
+    table.add_column(no_wrap=True, style="dim")
+    table.add_column(overflow="fold", style="dim")
+    for note in notes:
+        table.add_row("  - ", Text(harmless(note)))
+    if notes:
+        yield table
+
+
+def grid(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> Table:
+    """Right-aligned columns."""
+    table = Table(box=None, padding=(0, 0, 0, 2), header_style="dim")
+    for heading in headings:
+        table.add_column(heading, justify="right", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(_cell(value)) for value in row))
+    return table
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:.3f}" if value == value else "-"
+    return harmless(value)
+
+
+def list_items(nodes: Any) -> list[str]:
+    """An array of nodes' names, ready to be joined by commas."""
+    return [f'"{name}"' if "," in name else name for name in map(harmless, nodes.tolist())]
 
 
 def duration(seconds: float) -> str:
@@ -21,21 +69,25 @@ def duration(seconds: float) -> str:
     return f"{minutes} min {seconds} s"
 
 
-def console(*, stderr: bool = False) -> Any:
-    from rich.console import Console
-
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
-
-
-def show(*parts: Any) -> None:
-    """Print Rich's renderables, or plain text, to standard output."""
-    screen = console()
+def show(parts: Iterable[RenderableType]) -> None:
+    """Print to standard output."""
+    screen = _console(stderr=False)
     with screen.capture() as captured:
         for part in parts:
             screen.print(part)
     text = "".join(line.rstrip() + "\n" for line in captured.get().splitlines())
     # Rich would make a closed pipe an error, and fail on a name that the encoding lacks.
     sys.stdout.write(text.encode(screen.encoding, "backslashreplace").decode(screen.encoding))
+
+
+def tell(kind: str, message: str) -> None:
+    """Print an "error" or a "note" to standard error, on one line."""
+    line = Text.assemble((f"{kind}: ", _STYLES[kind]), harmless(message))
+    _console(stderr=True).print(line, soft_wrap=True)
+
+
+def _console(*, stderr: bool) -> Console:
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
 @contextlib.contextmanager
@@ -49,11 +101,3 @@ def working(stage: str) -> Iterator[None]:
         finally:
             timer.cancel()
             timer.join()
-
-
-def tell(kind: str, message: str) -> None:
-    """Print an "error" or a "note" to standard error, on one line."""
-    from rich.text import Text
-
-    line = Text.assemble((f"{kind}: ", _STYLES[kind]), harmless(message))
-    console(stderr=True).print(line, soft_wrap=True)

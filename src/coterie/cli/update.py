@@ -1,79 +1,59 @@
 """`coterie update`."""
 
-import time
 from collections import Counter
-from collections.abc import Iterator
-from typing import Annotated, Any
-
-from rich.text import Text
+from typing import Any
 
 import coterie as ct
-from coterie.cli.levels import levels_of, result_facts, result_lines
-from coterie.cli.options import Source, number, option
+from coterie.cli.job import Job, Rows
+from coterie.cli.options import Null, Panel, given
 from coterie.cli.output import Output
-from coterie.cli.score import NullOption
-from coterie.cli.summary import asides, graph_facts, graph_lines
-from coterie.cli.terminal import counted, harmless
+from coterie.cli.source import Source
+from coterie.cli.summary import levels_of, result_facts, result_lines
+from coterie.cli.terminal import Lines, asides, headline
+from coterie.runtime.wording import counted, harmless
 
-_PANEL = "Updating"
+_UPDATING = Panel("Updating")
+_AS_SAVED = "By default, that of RESULT."
 
 
 def update(
     output: Output,
     source: Source,
-    previous: Annotated[
-        str, option(_PANEL, "The last result, saved as .parquet or .json.", metavar="RESULT")
-    ],
-    max_size: Annotated[
-        int | None, option(_PANEL, "By default, that of RESULT.", min=1, metavar="N")
-    ] = None,
-    resolution: Annotated[
-        float | None, option(_PANEL, "Likewise.", parser=number, metavar="X")
-    ] = None,
-    null: NullOption = None,
-    seed: Annotated[int | None, option(_PANEL, "Likewise.", min=0, metavar="N")] = None,
+    previous: str = _UPDATING.option(
+        "RESULT", "The last result, saved as .parquet or .json.", default=...
+    ),
+    max_size: int | None = _UPDATING.count(_AS_SAVED),
+    resolution: float | None = _UPDATING.number(_AS_SAVED),
+    null: Null | None = _UPDATING.name(_AS_SAVED),  # noqa: B008
+    seed: int | None = _UPDATING.count(_AS_SAVED, least=0),
 ) -> None:
     """Bring saved communities up to date with FILE, the whole new graph, keeping their ids."""
     output.check(source.file)  # the result may replace RESULT, since it is written whole
-    started = time.perf_counter()
-    before, graph = ct.read_result(previous, threads=source.threads), source.read()
-    read = time.perf_counter()
-    given: dict[str, Any] = {
-        "max_size": max_size,
-        "resolution": resolution,
-        "null": null,
-        "seed": seed,
-    }
-    found = ct.update(graph, before, **given, threads=source.threads, progress=True)
-    seconds = {"read": read - started, "update": time.perf_counter() - read}
-    remarks = output.save(found, {"method": "update"})
+    job = Job(output)
+    before, graph = job.read_result(previous, threads=source.threads), job.read(source)
+    options = given(max_size=max_size, resolution=resolution, null=null, seed=seed)
+    with job.step("update"):
+        found: Any = ct.update(graph, before, **options, threads=source.threads, progress=True)
+    job.save(found, {"method": "update"})
 
-    leaves, changes = levels_of(found)[-1], _change_rows(found)
+    changes = vars(found.change_log if isinstance(found, ct.Hierarchy) else found.history.changes)
     removed = int((graph.index.find(before.nodes) < 0).sum())
     added = graph.n_nodes - before.nodes.size + removed
     if 2 * removed > before.nodes.size:
-        remarks.append("most earlier nodes are gone; FILE must be the whole graph, not what is new")
+        job.notes.append(
+            "most earlier nodes are gone; FILE must be the whole graph, not what is new"
+        )
 
-    def summary() -> Iterator[Any]:
-        yield from graph_lines(source.name, graph)
-        yield ""
+    def lines() -> Lines:
         yield from result_lines("The update", graph, found)
-        yield ""
-        counts = Counter(row["change"] for row in changes).items()
+        counts = Counter(changes["change"].tolist()).items()
         listed = ", ".join(f"{count:,} {change}" for change, count in counts) or "none changed"
-        yield Text.assemble(f"Communities since {harmless(previous)}: ", (listed, "bold cyan"))
-        yield from asides([f"{counted(added, 'node')} added and {removed:,} removed", *remarks])
         yield ""
-        yield output.footer(read=seconds["read"], updated=seconds["update"])
+        yield headline(f"Communities since {harmless(previous)}: ", listed)
+        yield from asides([f"{counted(added, 'node')} added and {removed:,} removed"])
 
-    facts = {**graph_facts(graph), **result_facts(found), "method": "update"}
-    facts |= {"max_size": leaves.max_size, "seed": leaves.seed, "seconds": seconds}
-    facts |= {"nodes_added": added, "nodes_removed": removed, "changes": changes}
-    output.present(facts, [*graph.notes, *remarks], summary)
-
-
-def _change_rows(found: Any) -> list[dict[str, Any]]:
-    """The rows of `found.changes`, without the cost of importing pandas."""
-    log = vars(found.change_log if isinstance(found, ct.Hierarchy) else found.history.changes)
-    rows = zip(*(column.tolist() for column in log.values()), strict=True)
-    return [dict(zip(log, row, strict=True)) for row in rows]
+    leaves = levels_of(found)[-1]
+    facts = {"method": "update", "max_size": leaves.max_size, "seed": leaves.seed}
+    facts |= result_facts(found)
+    facts |= {"nodes_added": added, "nodes_removed": removed, "changes": Rows(changes)}
+    job.finish(facts, lines(), saves="the communities")

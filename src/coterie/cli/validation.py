@@ -1,29 +1,30 @@
 """`--validate`: whether the communities are more than chance, and whether they come back."""
 
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Any
 
 import typer
 from rich.text import Text
 
 import coterie as ct
-from coterie.cli.options import option
-from coterie.cli.summary import asides
-from coterie.cli.terminal import counted, harmless
+from coterie.cli.job import Job, Rows
+from coterie.cli.options import Panel, given
+from coterie.cli.summary import SHOWN_COMMUNITIES, n_communities
+from coterie.cli.terminal import Lines, asides
+from coterie.runtime.wording import counted
 
-_PANEL = "Validation"
-_SHOWN = 10
+if TYPE_CHECKING:
+    from coterie.viz.verdict import Checks
+
+_VALIDATION = Panel("Validation")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Validation:
-    validate: Annotated[
-        bool, option(_PANEL, "Test against random graphs, and for stability.", "--validate")
-    ] = False
-    rewirings: Annotated[
-        int | None, option(_PANEL, "How many random graphs; 99 by default.", min=1, metavar="N")
-    ] = None
+    validate: bool | None = _VALIDATION.flag(
+        "Test against random graphs, and for stability.", "--validate"
+    )
+    rewirings: int | None = _VALIDATION.count("How many random graphs; 99 by default.")
 
     def __post_init__(self) -> None:
         if self.rewirings and not self.validate:
@@ -33,47 +34,51 @@ class Validation:
         if self.validate:
             raise typer.BadParameter("--validate tests a partition, not communities that overlap")
 
-    def facts(
-        self, graph: Any, found: Any, seed: int | None, threads: int | None
-    ) -> dict[str, Any]:
-        """What `--json` adds: nothing, unless it was asked for."""
+    def run(self, job: Job, graph: "ct.Graph", found: Any, **options: Any) -> "Checks | None":
         if not self.validate:
-            return {}
-        from coterie.validate.stability import STABLE
+            return None
+        from coterie.viz.verdict import run_checks
 
-        options: dict[str, Any] = {"seed": seed or 0, "threads": threads, "progress": True}
-        count: dict[str, Any] = {"rewirings": self.rewirings} if self.rewirings else {}
-        test = ct.significance(graph, found, **count, **options)
-        returns = ct.stability(graph, found, **options)
-        table = returns.communities.sort_values("size", ascending=False, kind="stable")
-        stable = table["stability"] >= STABLE
-        return {
-            "significance": test._asdict(),
-            "stability": {
-                "agreement": returns.agreement,
-                "stable_communities": int(stable.sum()),
-                "stable_nodes": int(table["size"][stable].sum()),
-                "communities": table.to_dict("records"),
-            },
-        }
+        with job.step("validate"):
+            options = given(rewirings=self.rewirings, **options)
+            return run_checks(graph, found, **options, progress=True)
 
 
-def validation_lines(facts: Mapping[str, Any]) -> Iterator[Any]:
-    """`Validation.facts` in words, followed by a blank line."""
+def validation_facts(checks: "Checks | None") -> dict[str, Any]:
+    if checks is None or checks.stability is None:
+        return {}
+    from coterie.validate.stability import STABLE
+
+    table = checks.stability.communities.sort_values("size", ascending=False, kind="stable")
+    stable = table["stability"] >= STABLE
+    return {
+        "significance": checks.significance._asdict(),
+        "stability": {
+            "agreement": checks.stability.agreement,
+            "stable_communities": int(stable.sum()),
+            "stable_nodes": int(table["size"][stable].sum()),
+            "communities": Rows(table),
+        },
+    }
+
+
+def validation_lines(facts: dict[str, Any]) -> Lines:
+    """`validation_facts` in words, after a blank line."""
     if "significance" not in facts:
         return
-    headline, evidence = facts["significance"]["verdict"].split(":", 1)
-    style = "bold green" if headline == "Significant" else "bold yellow"
-    yield Text.assemble((f"{headline}:", style), evidence)
+    outcome, evidence = facts["significance"]["verdict"].split(":", 1)
+    yield ""
+    style = "bold green" if outcome == "Significant" else "bold yellow"
+    yield Text.assemble((f"{outcome}:", style), evidence)
 
     returns = facts["stability"]
-    every = returns["communities"]
+    table = returns["communities"].columns
     yield Text.assemble(
         ("Stable:", "bold"),
-        f" {returns['stable_communities']:,} of {counted(len(every), 'community', 'communities')}, "
-        f"holding {counted(returns['stable_nodes'], 'node')}, come back under other seeds with a "
-        "few edges missing.",
+        f" {returns['stable_communities']:,} of {n_communities(table)}, holding "
+        f"{counted(returns['stable_nodes'], 'node')}, come back under other seeds with a few edges "
+        "missing.",
     )
-    scores = [f"#{harmless(row['community'])} {row['stability']:.2f}" for row in every[:_SHOWN]]
-    yield from asides([f"similarity on return: {', '.join(scores)}"] if scores else [])
-    yield ""
+    rows = table.head(SHOWN_COMMUNITIES).itertuples()
+    if scores := ", ".join(f"#{row.community} {row.stability:.2f}" for row in rows):
+        yield from asides([f"similarity on return: {scores}"])

@@ -1,10 +1,6 @@
 """What a report may say about its communities: what was tested, and nothing more."""
 
-import math
-from collections.abc import Mapping
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from coterie.graph.graph import Graph
 from coterie.results.coerce import PartitionLike
@@ -12,7 +8,7 @@ from coterie.results.cover import Cover
 from coterie.runtime.arrays import Floats
 from coterie.runtime.wording import counted, percent
 from coterie.validate.significance import Significance, significance
-from coterie.validate.stability import STABLE, stability
+from coterie.validate.stability import STABLE, Stability, stability
 from coterie.viz.grouping import Grouping, one_level
 
 TESTED_SIZE = 50_000  # nodes and edges; up to here the tests take seconds, so they run unasked
@@ -31,7 +27,7 @@ _HEADLINES = {
 
 class Checks(NamedTuple):
     significance: Significance
-    stability: Mapping[Any, float] | None  # by community id; a cover has none
+    stability: Stability | None  # a cover has none
 
 
 class Verdict(NamedTuple):
@@ -45,18 +41,20 @@ def is_quick_to_check(graph: Graph) -> bool:
 
 
 def run_checks(graph: Graph, partition: PartitionLike, **options: Any) -> Checks:
+    """`options` are those of `significance`."""
     if isinstance(partition := one_level(partition), Cover):
         return Checks(significance(graph, **options), None)
     test = significance(graph, partition, **options)
-    table = stability(graph, partition, **options).communities
-    return Checks(test, dict(zip(table["community"], table["stability"], strict=True)))
+    options.pop("rewirings", None)
+    return Checks(test, stability(graph, partition, **options))
 
 
 def stabilities(grouping: Grouping, checks: Checks | None) -> Floats | None:
     """Each label's stability, if that was tested."""
     if checks is None or checks.stability is None:
         return None
-    return np.array([checks.stability.get(each, math.nan) for each in grouping.ids.tolist()])
+    by_id = checks.stability.communities.set_index("community")["stability"]
+    return by_id.reindex(grouping.ids).to_numpy()
 
 
 def verdict_on(grouping: Grouping, checks: Checks | None) -> Verdict:

@@ -1,0 +1,129 @@
+"""The course that every subcommand takes: read, work, save, and then say what came of it."""
+
+import contextlib
+import json
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from rich.text import Text
+
+import coterie as ct
+from coterie.cli.options import STANDARD_STREAM
+from coterie.cli.output import Output
+from coterie.cli.source import Source
+from coterie.cli.terminal import Lines, asides, duration, show, tell, titled, working
+from coterie.runtime.wording import counted, harmless
+
+# The keys of `seconds` in --json, and how the summary says each.
+_STEPS = {
+    "read": "read",
+    "detect": "found",
+    "update": "updated",
+    "score": "scored",
+    "split": "split",
+    "find": "searched",
+    "compare": "compared",
+    "scan": "scanned",
+    "generate": "generated",
+    "validate": "validated",
+}
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A fact that is held by column, and becomes an object for each row only if it is printed."""
+
+    columns: Any  # a frame, or a mapping of arrays
+
+    def tolist(self) -> list[dict[str, Any]]:
+        names = list(self.columns)
+        rows = zip(*(self.columns[name].tolist() for name in names), strict=True)
+        return [dict(zip(names, row, strict=True)) for row in rows]
+
+
+class Job:
+    """Gathers what one run has to tell: a summary for people, or one JSON object for programs."""
+
+    def __init__(self, output: Output) -> None:
+        self.notes: list[str] = []  # on the result and its files
+        self._output = output
+        self._seconds: dict[str, float] = {}
+        self._graph_facts: dict[str, Any] = {}
+        self._graph_notes: tuple[str, ...] = ()
+        self._title: Text | None = None
+
+    @contextlib.contextmanager
+    def step(self, name: str) -> Iterator[None]:
+        started = time.perf_counter()
+        yield
+        self._seconds[name] = self._seconds.get(name, 0) + time.perf_counter() - started
+
+    def read(self, source: Source) -> "ct.Graph":
+        with self.step("read"), working("Reading"):
+            graph = ct.read(source.file, **source.reading, threads=source.threads)
+        self.is_about(source.name, graph)
+        return graph
+
+    def read_result(self, path: str, **options: Any) -> Any:
+        with self.step("read"), working("Reading"):
+            return ct.read_result(path, **options)
+
+    def is_about(self, name: str, graph: Any) -> None:
+        """Open the summary with a graph, or with what a cluster's result knows of one."""
+        size = {"nodes": graph.nodes.size, "edges": graph.n_edges}
+        traits = {"directed": graph.directed, "weighted": graph.weighted}
+        self._graph_facts = size | traits | {"bipartite": getattr(graph, "sides", None) is not None}
+        self._graph_notes = graph.notes
+        words = [counted(size["nodes"], "node"), counted(size["edges"], "edge")]
+        words += [trait if holds else f"un{trait}" for trait, holds in traits.items()]
+        words += ["bipartite"] * self._graph_facts["bipartite"]
+        self._title = titled(name, ", ".join(words))
+
+    def save(self, result: Any, settings: Mapping[str, Any]) -> None:
+        """Write the file of -o, if one was asked for."""
+        if self._output.output is not None:
+            self.save_as(self._output.output, result, settings)
+
+    def save_as(self, path: str, result: Any, settings: Mapping[str, Any]) -> None:
+        with contextlib.nullcontext() if path == STANDARD_STREAM else working("Writing"):
+            guarded = self._output.write(result, path, settings)
+        if guarded:
+            self.notes.append(
+                f"{counted(guarded, 'name')} written with a leading ' so that no spreadsheet runs "
+                f"{'it' if guarded == 1 else 'them'}; --verbatim leaves names alone"
+            )
+
+    def finish(self, facts: Mapping[str, Any], lines: Lines, saves: str | None) -> None:
+        """Print the `lines`, or for --json the `facts`. `saves` is what -o does or would save."""
+        if not self._output.as_json and self._output.output != STANDARD_STREAM:
+            show(self._summary(lines, saves))
+            return
+        notes = [*self._graph_notes, *self.notes]
+        for note in notes:
+            tell("note", note)
+        if self._output.as_json:
+            print(
+                _as_json({**self._graph_facts, **facts, "seconds": self._seconds, "notes": notes})
+            )
+
+    def _summary(self, lines: Lines, saves: str | None) -> Lines:
+        if self._title is not None:
+            yield from [self._title, *asides(self._graph_notes), ""]
+        yield from [*lines, ""]
+        times = ", ".join(f"{_STEPS[step]} in {duration(s)}" for step, s in self._seconds.items())
+        footer = Text(f"{times.capitalize()}.", "dim")
+        if self._output.output is not None:
+            footer.append(f" Saved {saves} to {harmless(self._output.output)}.")
+        elif saves is not None:
+            footer.append(f" Save {saves} with -o FILE.")
+        yield footer
+        yield from asides(self.notes)
+
+
+def _as_json(facts: Mapping[str, Any]) -> str:
+    text = json.dumps(facts, default=lambda x: x.tolist() if hasattr(x, "tolist") else str(x))
+    if "NaN" in text or "Infinity" in text:  # JSON has neither, so they become null
+        text = json.dumps(json.loads(text, parse_constant=lambda _: None))
+    return text
