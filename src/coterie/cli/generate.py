@@ -63,7 +63,7 @@ class Recipe:
 @dataclass
 class Original(Source):
     file: str = typer.Argument(
-        None, metavar="[FILE]", help="For rewire: the graph, or - for standard input."
+        None, metavar="FILE", help="For rewire: the graph, or - for standard input."
     )
 
 

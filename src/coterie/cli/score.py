@@ -30,7 +30,7 @@ def score(
     output: TableOutput,
     source: Source,
     validation: Validation,
-    labels: str | None = typer.Argument(None, metavar="[LABELS]", help="The communities to score."),
+    labels: str | None = typer.Argument(None, metavar="LABELS", help="The communities to score."),
     labels_from: str | None = _SCORING.option("ATTRIBUTE", "Score this attribute of FILE's nodes."),
     community: str | None = _SCORING.option("COLUMN", "The column of LABELS to score."),
     resolution: float | None = _SCORING.resolution(),
