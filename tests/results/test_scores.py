@@ -1,6 +1,7 @@
 """Modularity under each null, the cut scores and the two matrices, against the definitions."""
 
 import math
+import pickle
 import warnings
 
 import networkx as nx
@@ -77,7 +78,8 @@ def test_each_null_is_its_matrix(null):
         assert found == pytest.approx(expected, abs=1e-12)
         assert ct.expected_cut(graph, labels, null=given_null) == pytest.approx(p[~same].sum() / 2)
     options = {"null": null, "resolution": 0.7}
-    assert np.allclose(ct.modularity_matrix(graph, **options) @ np.eye(9), a - 0.7 * p)
+    operator = pickle.loads(pickle.dumps(ct.modularity_matrix(graph, **options)))
+    assert np.allclose(operator @ np.eye(9), a - 0.7 * p)
     assert ct.describe(graph, labels, **options)["modularity"].sum() == pytest.approx(expected)
 
 

@@ -8,13 +8,14 @@ import numpy as np
 from coterie.graph.convert import GraphLike, as_graph
 from coterie.graph.graph import Graph, undirected_for
 from coterie.measures.communities import (
+    Columns,
     community_columns,
     density_columns,
     leans_inward,
     split_degrees,
 )
 from coterie.measures.covers import cover_columns
-from coterie.measures.nulls import null_model
+from coterie.measures.nulls import NullModel, null_model
 from coterie.results.coerce import PartitionLike, as_labels
 from coterie.results.cover import Cover, memberships_on
 from coterie.results.views import column_of, frame_of
@@ -49,9 +50,6 @@ def describe(
 ) -> Any:
     """A pandas frame with a row for each community. A ratio with nothing to divide by is NaN.
 
-    Args:
-        resolution, null: Those of the column `modularity`. The null must be a named one.
-
     Columns:
         community, size: What the partition calls it, and how many nodes it has.
         internal_degree, external_degree, total_degree: The sums of its `node_degrees`.
@@ -70,16 +68,18 @@ def describe(
     1     2   False  True     0.333333
     """
     team, graph = Team(threads), as_graph(graph, threads=threads)
-    model = null_model(graph, null, resolution)
+    return frame_of(description(graph, partition, null_model(graph, null, resolution), team))
+
+
+def description(graph: Graph, partition: PartitionLike, null: NullModel, team: Team) -> Columns:
+    """The columns of `describe`, without the cost of importing pandas."""
     if graph.directed:
         warn("degrees and densities have no directed form, so they read each arc as an edge")
     if isinstance(partition, Cover):
         held, ids = memberships_on(partition, graph.nodes), partition.ids
-        columns = cover_columns(graph, held, ids.size, model, team)
-    else:
-        labels, ids = as_labels(partition, graph.nodes)
-        columns = community_columns(graph, labels, ids.size, model, team)
-    return frame_of({"community": ids, **columns})
+        return {"community": ids, **cover_columns(graph, held, ids.size, null, team)}
+    labels, ids = as_labels(partition, graph.nodes)
+    return {"community": ids, **community_columns(graph, labels, ids.size, null, team)}
 
 
 def node_degrees(graph: GraphLike, partition: PartitionLike, *, threads: int | None = None) -> Any:

@@ -76,8 +76,7 @@ class Dendrogram(Record):
     def best(self, *, resolution: float | None = None, null: str = "configuration") -> Partition:
         """The level of highest modularity. Of levels that tie, it is the finest.
 
-        Args:
-            resolution, null: The objective, as for `leiden`. By default, the tree's resolution.
+        The `resolution` is by default the tree's. Sides count only with `null="bipartite"`.
         """
         model = null_model(self.graph, null, self.resolution if resolution is None else resolution)
         first = self.nodes.size - self.finest

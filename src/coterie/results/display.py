@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from coterie.runtime.arrays import Offsets
 from coterie.runtime.wording import shortened
 
 _ROWS, _NAMES, _GROUP_NAMES, _NAME_LENGTH = 8, 5, 30, 40
@@ -44,24 +45,31 @@ def group_html(group: Any) -> str:
 def _largest_table(found: Any) -> str:
     sizes, rows = found.sizes, []
     for label in (-sizes).argsort(kind="stable")[:_ROWS].tolist():
-        width = max(round(_BAR_PIXELS * sizes[label] / max(sizes.max(), 1)), 1)
+        size = int(sizes[label])
+        width = max(round(_BAR_PIXELS * size / max(sizes.max(), 1)), 1)
         bar = f'<span style="display:inline-block;width:{width}px;height:8px;background:#3b8fc4">'
+        leaders = found.nodes[best_connected(found, label, _NAMES)].tolist()
         rows.append(
-            f"<td>{_text(found.ids[label])}</td><td>{sizes[label]:,}</td>"
-            f"<td{_LEFT}>{bar}</span></td><td{_LEFT}>{_leaders(found, label)}</td>"
+            f"<td>{_text(found.ids[label])}</td><td>{size:,}</td>"
+            f"<td{_LEFT}>{bar}</span></td><td{_LEFT}>{_listed(leaders, size)}</td>"
         )
     members = "members" if found.graph is None else "best connected"
     return _table(["community", "nodes", "", members], rows, len(found), n_numbers=2)
 
 
-def _leaders(found: Any, label: int) -> str:
+def best_connected(found: Any, label: int, count: int) -> Offsets:
+    """The positions of a community's `count` members of highest degree, or else of its first.
+
+    In a `Cover`, a node counts for its share of its degree.
+    """
     if hasattr(found, "held"):
-        members = found.held.owners()[found.held.labels == label]
+        seats = found.held.labels == label
+        members, shares = found.held.owners()[seats], found.held.shares[seats]
     else:
-        members = np.flatnonzero(found.labels == label)
+        members, shares = np.flatnonzero(found.labels == label), 1
     if found.graph is not None:
-        members = members[(-found.graph.degrees[members]).argsort(kind="stable")]
-    return _listed(found.nodes[members[:_NAMES]].tolist(), members.size)
+        members = members[(-found.graph.degrees[members] * shares).argsort(kind="stable")]
+    return members[:count]
 
 
 def _table(headings: Sequence[str], rows: Sequence[str], total: int, n_numbers: int = 4) -> str:

@@ -1,5 +1,6 @@
 """The two matrices whose quadratic forms are the cut and the modularity of a bisection."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,8 @@ from numpy.typing import NDArray
 
 from coterie.graph.convert import GraphLike, as_graph
 from coterie.graph.graph import undirected_for
-from coterie.measures.nulls import null_model
+from coterie.measures.nulls import NullModel, null_model
+from coterie.runtime.arrays import Floats
 from coterie.runtime.threads import Team
 
 
@@ -35,10 +37,8 @@ def modularity_matrix(graph: GraphLike, *, resolution: float = 1.0, null: str | 
     that marks two sides, Q = sᵀBs/4m whenever B sums to 0, as it does by default. A loop of weight
     w adds 2w to A. For a directed graph this is B + Bᵀ, which keeps that identity.
 
-    Args:
-        resolution, null: γ and P, as for `modularity`. The null must be a named one.
-
     >>> import coterie as ct
+    >>> import numpy as np
     >>> sides = np.array([1, 1, -1, -1])
     >>> float(sides @ (ct.modularity_matrix([(0, 1), (2, 3)]) @ sides)) / (4 * 2)
     0.5
@@ -48,15 +48,15 @@ def modularity_matrix(graph: GraphLike, *, resolution: float = 1.0, null: str | 
     from scipy.sparse.linalg import LinearOperator
 
     graph = as_graph(graph)
-    model, n = null_model(graph, null, resolution), graph.n_nodes
-    adjacency = graph.links.to_scipy()
-    diagonal = 2 * (graph.loops + (0 if model.has_diagonal else model.scale))[:, None]
-    # P is the sum of the two vectors' outer products, taken both ways round.
-    left, right = model.masses[:, [0, -1]], model.scale * model.masses[:, [-1, 0]]
-
-    def multiply(vectors: NDArray[Any]) -> NDArray[Any]:
-        columns = np.asarray(vectors[:, None] if vectors.ndim == 1 else vectors)
-        return adjacency @ columns + diagonal * columns - left @ (right.T @ columns)
-
+    model = null_model(graph, null, resolution)
+    multiply = partial(_multiply, graph.links.to_scipy(), graph.loops, model)
     products = dict.fromkeys(["matvec", "rmatvec", "matmat", "rmatmat"], multiply)
-    return LinearOperator((n, n), dtype=np.float64, **products)
+    return LinearOperator((graph.n_nodes, graph.n_nodes), dtype=np.float64, **products)
+
+
+def _multiply(links: Any, loops: Floats, null: NullModel, vectors: NDArray[Any]) -> Any:
+    columns = np.asarray(vectors[:, None] if vectors.ndim == 1 else vectors)
+    diagonal = 2 * (loops if null.has_diagonal else loops + null.scale)
+    # P is the sum of the two vectors' outer products, taken both ways round.
+    totals = (null.masses.T @ columns)[::-1] * (null.scale * 2 / null.masses.shape[1])
+    return links @ columns + diagonal[:, None] * columns - null.masses @ totals

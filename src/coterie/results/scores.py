@@ -36,12 +36,12 @@ def modularity(
     for a graph without edges. For a `Cover`, δ becomes Σ_c u_ic·u_jc over the membership weights u.
 
     Args:
-        resolution: γ. Higher values favour smaller communities.
         null: P: "configuration", "bipartite", "erdos-renyi", "constant", or any matrix in the order
             of `graph.nodes`, though not for a `Cover`. The default is "bipartite" for a graph with
             sides, and otherwise "configuration".
 
     >>> import coterie as ct
+    >>> import numpy as np
     >>> ct.modularity([(0, 1), (2, 3)], [{0, 1}, {2, 3}])
     0.5
     >>> ct.modularity([(0, 1), (2, 3)], [{0, 1}, {2, 3}], null=np.full((4, 4), 0.125))

@@ -61,8 +61,12 @@ def scan(
     """A pandas frame of the stretches of resolution over which Leiden finds the same communities.
 
     A graph may have communities at several scales, so there is no one winner: each wide plateau is
-    a candidate. Every resolution tried is in one row, and gets `runs` seeds, from `seed` upward.
-    By default there are ten to a decade from 0.1 to 10, or further for a large graph.
+    a candidate. Every resolution tried is in one row.
+
+    Args:
+        resolutions: Those to try. By default there are ten to a decade from 0.1 to 10, or further
+            for a large graph.
+        runs: How many seeds each resolution gets, from `seed` upward.
 
     Columns:
         low, high: The first and last resolution of the stretch.

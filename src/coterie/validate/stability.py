@@ -62,9 +62,10 @@ def stability(
     """How reliably Leiden finds each community again, with other seeds and a few edges missing.
 
     Each run starts afresh, knowing nothing of `partition`. A community whose stability is 0.75 or
-    more keeps coming back; one below 0.5 does not.
+    more keeps coming back; one below 0.5 does not. Returns a `Stability`.
 
     Args:
+        runs: How many searches to make.
         perturbation: The chance that a run leaves out any one edge. With 0, only the seeds vary.
         resolution, null: The objective. By default, those of a `Partition`, or else `leiden`'s.
 
