@@ -5,16 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from coterie.generators.seats import keep_apart, merge_seats, split_nodes
+from coterie.generators.seats import keep_apart, split_nodes
 from coterie.generators.sequences import assign, draw_degrees, draw_sizes, rounded
-from coterie.generators.stubs import join_stubs
+from coterie.generators.stubs import Pools, join_stubs
 from coterie.graph.builder import build_graph
 from coterie.graph.graph import Graph
+from coterie.graph.groups import group_by
 from coterie.graph.validate import check_node_count
 from coterie.measures.memberships import Memberships
 from coterie.results.cover import scored_cover
 from coterie.results.partition import scored_partition
-from coterie.runtime.arrays import Indices, Offsets, offsets_of
+from coterie.runtime.arrays import Indices, Offsets
 from coterie.runtime.errors import InputError, check_count, check_number
 from coterie.runtime.seeds import check_seed, child_seed
 from coterie.runtime.threads import Team
@@ -46,6 +47,7 @@ def lfr(
     Options that no graph can meet are refused. Node ids say nothing about the communities.
 
     Args:
+        n_nodes: How many nodes it has.
         mean_degree: The lowest degree is set to give this mean.
         max_degree: By default a tenth of the nodes, kept within 2 to 5 times the mean.
         mixing: The share of each node's edges that leave its community, up to rounding.
@@ -77,28 +79,25 @@ def lfr(
     seed, team = check_seed(seed), Team(threads)
     random = np.random.default_rng(seed)
 
-    degrees = draw_degrees(n, mean, highest, degree_exponent, random)
+    degrees = random.permutation(draw_degrees(n, mean, highest, degree_exponent, random))
     inside = rounded(degrees * (1 - mixing), random)
-    seats = split_nodes(degrees, inside, highest, round(overlap * n), memberships, random)
-    seats = seats.take((-seats.inside).argsort(kind="stable"))
-    sizes = _fitting_sizes(seats.inside + 1, mixing, min_size, max_size, size_exponent, random)
-    labels = assign(seats.inside + 1, sizes, random)
+    seats = split_nodes(inside, round(overlap * n), memberships, random)
+    neediest = (-seats.degrees).argsort(kind="stable")
+    needs = seats.degrees[neediest] + 1
+    sizes = _fitting_sizes(needs, mixing, min_size, max_size, size_exponent, random)
+    labels = np.empty(needs.size, np.uint32)
+    labels[neediest] = assign(needs, sizes, random)
     if overlap:
         keep_apart(seats, labels, sizes, child_seed(seed, "seats"), team)
 
-    # From here on, seats are numbered community by community. Without overlap they are the nodes.
-    seats = seats.take(labels.argsort(kind="stable"))
-    labels = np.arange(sizes.size, dtype=np.uint32).repeat(sizes)
-    edges = _wire(seats.degrees, seats.inside, labels, seats.highest, seed, team)
-
-    ids = random.permutation(n).astype(np.uint32)
+    held = Memberships.from_pairs(n, seats.owners, labels)
+    offsets, members, _ = group_by(labels, sizes.size)
+    communities = Pools(offsets, seats.owners[members], seats.degrees[members])
+    everyone = Pools(np.array([0, n]), np.arange(n, dtype=np.uint32), degrees - inside)
+    sources, targets = _wire(communities, everyone, held, highest - degrees, seed, team)
+    graph = build_graph(np.arange(n), sources, targets, team=team)
     if overlap:
-        owners = ids[seats.owners]
-        edges = merge_seats(edges, owners, labels, n, child_seed(seed, "merge"), team)
-        graph = build_graph(np.arange(n), edges[:, 0].copy(), edges[:, 1].copy(), team=team)
-        return graph, scored_cover(graph, Memberships.from_pairs(n, owners, labels), team)
-    graph = build_graph(np.arange(n), ids.take(edges[:, 0]), ids.take(edges[:, 1]), team=team)
-    labels[ids] = labels.copy()
+        return graph, scored_cover(graph, held, team)
     return graph, scored_partition(graph, labels, team)
 
 
@@ -158,31 +157,16 @@ def _fitting_sizes(
 
 
 def _wire(
-    degrees: Offsets, inside: Offsets, labels: Indices, highest: Offsets, seed: int, team: Team
-) -> Indices:
-    """The edges inside the communities, and then those between them."""
-    n, outside, spare = labels.size, degrees - inside, highest - degrees
-    communities, everyone = offsets_of(np.bincount(labels)), np.array([0, n])
-    parts = []
-    for name, stubs, pools, groups in [
-        ("inside", inside, communities, np.arange(n, dtype=np.uint32)),
-        ("between", outside, everyone, labels),
-    ]:
-        _make_even(stubs, pools, spare)
-        parts.append(join_stubs(stubs, pools, groups, spare, child_seed(seed, name), team))
-        if 2 * len(parts[-1]) < (1 - _MAX_LOSS) * stubs.sum():
+    communities: Pools, everyone: Pools, held: Memberships, spare: Offsets, seed: int, team: Team
+) -> list[Indices]:
+    """The sources and the targets of the edges inside the communities, and of those between."""
+    parts, nobody = [], Memberships.from_labels(np.empty(0))
+    for name, pools, apart in ("inside", communities, nobody), ("between", everyone, held):
+        edges = join_stubs(pools, apart, spare, child_seed(seed, name), team)
+        if len(edges) < (1 - _MAX_LOSS) * (wanted := pools.degrees.sum() // 2):
             raise InputError(
-                f"there is no room for {stubs.sum() // 2:,} edges {name} the communities; lower "
-                "mean_degree, or change mixing or the sizes"
+                f"there is no room for {wanted:,} edges {name} the communities; lower mean_degree "
+                "or overlap, or change mixing or the sizes"
             )
-    return np.concatenate(parts)
-
-
-def _make_even(stubs: Offsets, pools: Offsets, spare: Offsets) -> None:
-    """Give each pool an even number of stubs, by turns taking one and adding one."""
-    odd = np.flatnonzero(np.add.reduceat(stubs, pools[:-1]) % 2)
-    for turn, (first, last) in enumerate(zip(pools[odd], pools[odd + 1], strict=True)):
-        poorest, richest = first + stubs[first:last].argmin(), first + stubs[first:last].argmax()
-        node, change = (poorest, 1) if turn % 2 and spare[poorest] else (richest, -1)
-        stubs[node] += change
-        spare[node] -= change
+        parts.append(edges.T)
+    return [np.concatenate(ends) for ends in zip(*parts, strict=True)]

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from coterie.generators.pairs import PairSet, add_pair, has_pair, pair_key, pair_set, remove_pair
+from coterie.measures.memberships import Memberships, are_together
 from coterie.runtime.arrays import Flags, Indices, Offsets, offsets_of
-from coterie.runtime.kernels import inlined, kernel
+from coterie.runtime.kernels import inlined, int64, kernel
 from coterie.runtime.seeds import child_seed, random_below, random_bits
 from coterie.runtime.threads import Team
 
@@ -15,43 +16,49 @@ _BATCH_EDGES = 2**15  # pools are joined in batches whose pairs fit the cache
 _STEPS_PER_EDGE = 30
 
 
+class Pools(NamedTuple):
+    """Seats whose stubs may be joined. Pool i has those from `offsets[i]` to the next offset."""
+
+    offsets: Offsets
+    owners: Indices  # each seat's node
+    degrees: Offsets  # how many stubs each seat has
+
+
 class _Batch(NamedTuple):
-    """Some pools' stubs. Stubs 2e and 2e + 1 make edge e."""
+    """Some pools' stubs, each given as its node. Stubs 2e and 2e + 1 make edge e."""
 
     stubs: Indices
     pool_of: Indices  # each edge's pool
     edge_offsets: Offsets
-    node_offsets: Offsets
-    groups: Indices
+    seat_offsets: Offsets
+    owners: Indices
+    apart: Memberships
     spare: Offsets
     pairs: PairSet
     joined: Flags  # whether each edge is sound, and so in `pairs`
 
 
-def join_stubs(
-    degrees: Offsets, pools: Offsets, groups: Indices, spare: Offsets, seed: int, team: Team
-) -> Indices:
-    """A row for each edge of a random simple graph with these `degrees`, or nearly these.
+def join_stubs(pools: Pools, apart: Memberships, spare: Offsets, seed: int, team: Team) -> Indices:
+    """A row for each edge of a random simple graph with the pools' degrees, or nearly those.
 
-    Edges stay within a pool: the nodes from `pools[i]` up to `pools[i + 1]`, whose degrees have an
-    even sum. They never join two nodes of one of the `groups`. Where no such graph can be found, a
-    stub passes to another node of its pool, which uses up some of that node's `spare` degree. An
-    edge that still finds no place is left out.
+    Edges stay within a pool, and never join two nodes that share a community of `apart`. Where no
+    such graph can be found, a stub passes to another node of its pool, which uses up some of that
+    node's `spare` degree. An edge that still finds no place is left out.
     """
-    edge_offsets = offsets_of(degrees)[pools] // 2
-    marks = edge_offsets.searchsorted(np.arange(0, edge_offsets[-1], _BATCH_EDGES))
-    bounds = list(pairwise(sorted({0, *marks.tolist(), pools.size - 1})))
-    highest = int(degrees.max())
+    _make_even(pools, spare)
+    edge_offsets = offsets_of(pools.degrees)[pools.offsets] // 2
+    highest = int(pools.degrees.max())
 
     def join(_: int, span: tuple[int, int]) -> Indices:
-        nodes, edges = pools[span[0] : span[1] + 1], edge_offsets[span[0] : span[1] + 1]
+        seats, edges = pools.offsets[span[0] : span[1] + 1], edge_offsets[span[0] : span[1] + 1]
         count = int(edges[-1] - edges[0])
         batch = _Batch(
-            np.arange(nodes[0], nodes[-1], dtype=np.uint32).repeat(degrees[nodes[0] : nodes[-1]]),
-            np.arange(nodes.size - 1, dtype=np.uint32).repeat(np.diff(edges)),
+            pools.owners[seats[0] : seats[-1]].repeat(pools.degrees[seats[0] : seats[-1]]),
+            np.arange(seats.size - 1, dtype=np.uint32).repeat(np.diff(edges)),
             edges - edges[0],
-            nodes,
-            groups,
+            seats,
+            pools.owners,
+            apart,
             spare,
             pair_set(count),
             np.zeros(count, bool),
@@ -60,12 +67,27 @@ def join_stubs(
         solo.run(_pair_up, count, count * _STEPS_PER_EDGE, batch, stream)
         faulty = np.flatnonzero(~batch.joined)
         ends = faulty.searchsorted(batch.edge_offsets)
-        patience = 50 + 4 * min(highest, int(np.diff(nodes).max()))
+        patience = 50 + 4 * min(highest, int(np.diff(seats).max()))
         mending = batch, faulty, ends, patience, child_seed(stream, "mend")
         solo.run(_mend, faulty.size, faulty.size * patience * 10, *mending)
         return batch.stubs.reshape(-1, 2).compress(batch.joined, axis=0)
 
-    return np.concatenate(team.map(join, bounds))
+    starts = {0, pools.offsets.size - 1}
+    if pools.owners.size == spare.size:  # else pools share nodes, and must know each other's edges
+        starts.update(edge_offsets.searchsorted(range(0, edge_offsets[-1], _BATCH_EDGES)).tolist())
+    return np.concatenate(team.map(join, list(pairwise(sorted(starts)))))
+
+
+def _make_even(pools: Pools, spare: Offsets) -> None:
+    """Give each pool an even number of stubs, by turns taking one and adding one."""
+    offsets, owners, degrees = pools
+    odd = np.flatnonzero(np.add.reduceat(degrees, offsets[:-1]) % 2)
+    for turn, (first, last) in enumerate(zip(offsets[odd], offsets[odd + 1], strict=True)):
+        poorest = first + degrees[first:last].argmin()
+        richest = first + degrees[first:last].argmax()
+        seat, change = (poorest, 1) if turn % 2 and spare[owners[poorest]] else (richest, -1)
+        degrees[seat] += change
+        spare[owners[seat]] -= change
 
 
 @kernel
@@ -94,14 +116,14 @@ def _mend(
             if batch.joined[edge] or _try_to_join(batch, edge, stubs[here], stubs[here ^ 1]):
                 break
             if attempt >= patience:
-                heir = _between(stream, attempt, batch.node_offsets, pool, 1)
+                heir = batch.owners[_between(stream, attempt, batch.seat_offsets, pool, 1)]
                 if batch.spare[heir] > 0:
                     batch.spare[heir] -= 1
                     batch.spare[stubs[here]] += 1
                     stubs[here] = heir
                 continue
             there = _between(stream, attempt, batch.edge_offsets, pool, 2)
-            if attempt % 4 >= 2:  # with few groups, only two faulty edges can mend each other
+            if attempt % 4 >= 2:  # with few communities, only two faulty edges can mend each other
                 ahead = random_below(stream, ~attempt, ends[pool + 1] - position)
                 there = 2 * faulty[position + ahead] + there % 2
             other, freed, kept = there // 2, stubs[there], stubs[there ^ 1]
@@ -123,7 +145,9 @@ def _between(seed: int, draw: int, offsets: Offsets, pool: int, scale: int) -> i
 def _try_to_join(batch: _Batch, edge: int, source: int, target: int) -> bool:
     """Make `edge` join these two nodes, if they may be joined."""
     key = pair_key(source, target, False)
-    if batch.groups[source] == batch.groups[target] or has_pair(batch.pairs, key):
+    if source == target or has_pair(batch.pairs, key):
+        return False
+    if batch.apart.labels.size and are_together(batch.apart, int64(source), target):
         return False
     add_pair(batch.pairs, key)
     batch.stubs[2 * edge], batch.stubs[2 * edge + 1], batch.joined[edge] = source, target, True
