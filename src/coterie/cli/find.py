@@ -44,7 +44,7 @@ class Search:
         min=1,
     )
     size: int | None = _SEARCH.count("For plex and dense: exactly this many nodes.")
-    around: list[str] | None = _SEARCH.option("NODE", "For dense: hold this node; may be repeated.")  # noqa: RUF009
+    around: list[str] | None = _SEARCH.option("NODE", "For dense: hold this node; may be repeated.")
     method: Literal["search", "ilp"] | None = _SEARCH.name(
         "For plex: search (default), or the slower ilp.", "--method", "-m"
     )

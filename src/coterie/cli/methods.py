@@ -53,7 +53,7 @@ class Tuning:
     n_communities: int | None = _METHOD.count("Aim for this many communities.")
     clique_size: int | None = _METHOD.count("For clique-percolation; 3 by default.", least=2)
     k: int | None = _METHOD.count("Short for whichever of those two the method takes.", "-k")
-    null: Null | None = _METHOD.null()  # noqa: RUF009
+    null: Null | None = _METHOD.null()
     iterations: str | None = _METHOD.option(
         "N", "A count, or 'stable' to go on while it helps.", parser=_iterations
     )

@@ -17,13 +17,13 @@ _SCAN = Method("The scan", "scan")
 def scan(
     output: TableOutput,
     source: Source,
-    resolutions: Any = _SCANNING.option(  # noqa: B008
+    resolutions: Any = _SCANNING.option(
         "X X ...",
         "Those to try; by default, from 0.1 to 10 or more.",
-        parser=list_of(number),  # noqa: B008
+        parser=list_of(number),
     ),
     runs: int | None = _SCANNING.count("Seeds at each resolution; 5 by default.", least=2),
-    null: Null | None = _SCANNING.null(),  # noqa: B008
+    null: Null | None = _SCANNING.null(),
     seed: int | None = SEED,
 ) -> None:
     """Find the ranges of resolution over which the communities stay the same."""

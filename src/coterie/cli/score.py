@@ -34,7 +34,7 @@ def score(
     labels_from: str | None = _SCORING.option("ATTRIBUTE", "Score this attribute of FILE's nodes."),
     community: str | None = _SCORING.option("COLUMN", "The column of LABELS to score."),
     resolution: float | None = _SCORING.resolution(),
-    null: Null | None = _SCORING.null(),  # noqa: B008
+    null: Null | None = _SCORING.null(),
     overlapping: bool | None = OVERLAPPING,
     seed: int | None = SEED,
 ) -> None:

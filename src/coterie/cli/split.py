@@ -35,7 +35,7 @@ class Request:
     """The parts that are wanted."""
 
     parts: int | None = _PARTS.count("How many parts.", "--parts", "-k")
-    sizes: Any = _PARTS.option("N N ...", "Each part's exact size.", parser=list_of(count))  # noqa: RUF009
+    sizes: Any = _PARTS.option("N N ...", "Each part's exact size.", parser=list_of(count))
     method: Literal[*METHODS] = _PARTS.name(  # type: ignore[valid-type]
         "multilevel (default) or, for two parts, kernighan-lin, spectral or exact.",
         *("--method", "-m"),

@@ -24,7 +24,7 @@ def update(
     ),
     max_size: int | None = _UPDATING.count(_AS_SAVED),
     resolution: float | None = _UPDATING.number(_AS_SAVED),
-    null: Null | None = _UPDATING.name(_AS_SAVED),  # noqa: B008
+    null: Null | None = _UPDATING.name(_AS_SAVED),
     seed: int | None = _UPDATING.count(_AS_SAVED, least=0),
 ) -> None:
     """Bring saved communities up to date with FILE, the whole new graph, keeping their ids."""
