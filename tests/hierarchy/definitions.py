@@ -1,12 +1,23 @@
 """Slow, plain definitions that the hierarchical methods are tested against."""
 
 from itertools import combinations
+from unittest import mock
 
 import networkx as nx
 import numpy as np
 import pytest
+from hypothesis import strategies as st
+
+from coterie.hierarchy.merging import chains
 
 REDUCERS = {"single": np.min, "complete": np.max, "average": np.mean}
+
+handovers = st.sampled_from([0, 20, 60, 10**9])
+
+
+def queue_after(scans):
+    """A context in which the chains hand over to the queue once they have scanned so many links."""
+    return mock.patch.multiple(chains, _FREE_SCANS=scans, _FREE_PASSES=0, _SCANS_PER_MOVE=0)
 
 
 def adjacency(network):

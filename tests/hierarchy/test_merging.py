@@ -8,10 +8,12 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import coterie as ct
-from coterie.hierarchy.tournaments import Tournaments
+from coterie.hierarchy.merging.tournaments import Tournaments
 from tests.hierarchy.definitions import (
     adjacency,
     assert_each_merge_is_cheapest,
+    handovers,
+    queue_after,
     with_random_weights,
 )
 from tests.support import networks
@@ -41,7 +43,7 @@ def check_greedy(network, resolution=1.0):
     assert tree.linkage[:, 2].tolist() == list(range(1, len(network)))
 
 
-def check_paris(network):
+def check_paris(network, tree=None):
     matrix = adjacency(network)
     degrees = matrix.sum(axis=1)
 
@@ -49,7 +51,7 @@ def check_paris(network):
         between = matrix[np.ix_(one, other)].sum()
         return degrees[one].sum() * degrees[other].sum() / (degrees.sum() * between)
 
-    assert_each_merge_is_cheapest(ct.paris(network), matrix, distance)
+    assert_each_merge_is_cheapest(tree or ct.paris(network), matrix, distance)
 
 
 @given(small_networks, st.sampled_from([0, 0.5, 1, 3]))
@@ -57,15 +59,30 @@ def test_each_greedy_merge_is_a_best_one(network, resolution):
     check_greedy(network, resolution)
 
 
-@given(small_networks)
-def test_each_paris_merge_is_a_nearest_one(network):
-    check_paris(network)
+@given(small_networks, handovers)
+def test_each_paris_merge_is_a_nearest_one(network, handover):
+    with queue_after(handover):
+        check_paris(network)
 
 
-@pytest.mark.parametrize("check", [check_greedy, check_paris])
 @pytest.mark.parametrize("name", LARGER)
-def test_merges_stay_best_as_hubs_grow(check, name):
-    check(LARGER[name])
+def test_greedy_merges_stay_best_as_hubs_grow(name):
+    check_greedy(LARGER[name])
+
+
+@pytest.mark.parametrize("scans", [0, 600, 10**9])
+@pytest.mark.parametrize("name", LARGER)
+def test_paris_merges_stay_nearest_whenever_the_queue_takes_over(name, scans):
+    with queue_after(scans):
+        check_paris(LARGER[name])
+
+
+@given(networks(max_nodes=30), st.sampled_from([0.1, 1 / 3, 1e-300]))
+def test_ties_that_rounding_blurs_still_give_nearest_merges(network, weight):
+    nx.set_edge_attributes(network, weight, "weight")
+    tree = ct.paris(network)
+    nx.set_edge_attributes(network, 1, "weight")
+    check_paris(network, tree)
 
 
 @pytest.mark.parametrize("seed", range(3))

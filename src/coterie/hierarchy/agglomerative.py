@@ -5,10 +5,10 @@ import numpy as np
 from coterie.graph.components import components
 from coterie.graph.convert import GraphLike, as_graph
 from coterie.graph.graph import Graph, undirected_for
-from coterie.hierarchy.edges import EdgeList
 from coterie.hierarchy.features import FeaturesLike, check_measure, points_for
 from coterie.hierarchy.memory import check_all_pairs
-from coterie.hierarchy.merging import AVERAGE, COMPLETE, SINGLE, merge_along_edges
+from coterie.hierarchy.merging.chains import merge_nearest
+from coterie.hierarchy.merging.rules import AVERAGE, COMPLETE, SINGLE
 from coterie.hierarchy.pairwise import SIMILARITIES, Pairs, measure_all
 from coterie.hierarchy.similarity import measure_edges
 from coterie.results.dendrogram import Dendrogram, dendrogram_of, nodes_merged
@@ -71,10 +71,9 @@ def agglomerative(
 def _merge_along_edges(
     graph: Graph, measure: str, points: Floats | None, linkage: str, team: Team, report: Report
 ) -> tuple[Indices, Floats]:
-    edges = EdgeList.of(graph.links)
-    distances = _as_distances(measure_edges(graph, measure, points, edges, team), measure)
+    distances = _as_distances(measure_edges(graph, measure, points, team), measure)
     massless = np.zeros(graph.n_nodes)
-    return merge_along_edges(edges._replace(weights=distances), massless, _RULES[linkage], report)
+    return merge_nearest(graph.links, distances, massless, _RULES[linkage], report)
 
 
 def _merge_all_pairs(

@@ -7,14 +7,19 @@ import numpy as np
 from coterie.graph.convert import GraphLike, as_graph
 from coterie.graph.graph import undirected_for
 from coterie.hierarchy.edges import EdgeList
-from coterie.hierarchy.merging import MODULARITY, merge_along_edges
+from coterie.hierarchy.merging.queue import merge_cheapest
+from coterie.hierarchy.merging.rules import MODULARITY
 from coterie.results.dendrogram import Dendrogram, dendrogram_of
 from coterie.runtime.errors import check_number
 from coterie.runtime.progress import Progress, reporting
 
 
 def greedy_modularity(
-    graph: GraphLike, *, resolution: float = 1.0, progress: Progress = False
+    graph: GraphLike,
+    *,
+    resolution: float = 1.0,
+    threads: int | None = None,
+    progress: Progress = False,
 ) -> Dendrogram:
     """The tree made by always merging the two adjacent communities that raise modularity most.
 
@@ -28,12 +33,12 @@ def greedy_modularity(
     Clauset, Newman and Moore, "Finding community structure in very large networks" (2004).
     """
     resolution = check_number("resolution", resolution)
-    graph = as_graph(graph)
+    graph = as_graph(graph, threads=threads)
     edges = EdgeList.of(undirected_for("greedy_modularity", graph).links)
     # Compare 2m·m_ab with γ·d_a·d_b, in units of a power of two: whole weights then tie exactly.
     volume, exponent = math.frexp(2 * graph.total_weight)
     edges = edges._replace(weights=np.ldexp(edges.weights, -exponent) * volume)
     masses = np.ldexp(graph.degrees, -exponent) * math.sqrt(resolution)
     with reporting(progress) as report:
-        pairs, _ = merge_along_edges(edges, masses, MODULARITY, report)
+        pairs, _ = merge_cheapest(edges, masses, MODULARITY, report)
     return dendrogram_of(graph, pairs, resolution=resolution)

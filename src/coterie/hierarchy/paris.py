@@ -6,13 +6,15 @@ import numpy as np
 
 from coterie.graph.convert import GraphLike, as_graph
 from coterie.graph.graph import undirected_for
-from coterie.hierarchy.edges import EdgeList
-from coterie.hierarchy.merging import PARIS, merge_along_edges
+from coterie.hierarchy.merging.chains import merge_nearest
+from coterie.hierarchy.merging.rules import PARIS
 from coterie.results.dendrogram import Dendrogram, dendrogram_of
 from coterie.runtime.progress import Progress, reporting
 
 
-def paris(graph: GraphLike, *, progress: Progress = False) -> Dendrogram:
+def paris(
+    graph: GraphLike, *, threads: int | None = None, progress: Progress = False
+) -> Dendrogram:
     """The tree made by always merging the adjacent pair of least d_a·d_b / (2m·m_ab).
 
     Here m_ab is the weight between the two clusters, and d their degrees. That distance is the
@@ -25,11 +27,11 @@ def paris(graph: GraphLike, *, progress: Progress = False) -> Dendrogram:
     Bonald, Charpentier, Galland and Hollocou, "Hierarchical graph clustering using node pair
     sampling" (2018).
     """
-    graph = as_graph(graph)
-    edges = EdgeList.of(undirected_for("paris", graph).links)
+    graph = as_graph(graph, threads=threads)
+    links = undirected_for("paris", graph).links
     volume, exponent = math.frexp(2 * graph.total_weight)  # a power of two scales without rounding
-    weights = np.ldexp(edges.weights, -exponent).clip(min=np.finfo(float).smallest_subnormal)
+    weights = np.maximum(np.ldexp(links.explicit_weights(), -exponent), math.ulp(0))
     masses = np.ldexp(graph.degrees, -exponent)
     with reporting(progress) as report:
-        pairs, costs = merge_along_edges(edges._replace(weights=weights), masses, PARIS, report)
+        pairs, costs = merge_nearest(links, weights, masses, PARIS, report)
     return dendrogram_of(graph, pairs, costs / volume)

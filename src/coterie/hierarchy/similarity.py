@@ -59,17 +59,16 @@ def similarity(
     if pairs == "all":
         return _square(graph, measure, points, team)
     matrix = graph.links.to_scipy().copy()
-    values = measure_edges(graph, measure, points, EdgeList.of(graph.links), team)
-    matrix.data = values[edge_numbers(graph.links)]
+    matrix.data = measure_edges(graph, measure, points, team)
     return matrix
 
 
-def measure_edges(
-    graph: Graph, measure: str, points: Floats | None, edges: EdgeList, team: Team
-) -> Floats:
+def measure_edges(graph: Graph, measure: str, points: Floats | None, team: Team) -> Floats:
     if measure == "hops":
-        return np.ones(edges.sources.size)
-    return measure_pairs(graph, measure, points, edges.sources, edges.targets, team)
+        return np.ones(graph.links.neighbours.size)
+    edges = EdgeList.of(graph.links)
+    values = measure_pairs(graph, measure, points, edges.sources, edges.targets, team)
+    return values[edge_numbers(graph.links)]
 
 
 def _square(graph: Graph, measure: str, points: Floats | None, team: Team) -> Floats:

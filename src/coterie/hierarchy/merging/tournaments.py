@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coterie.runtime.arrays import Floats, Indices, offsets_of
-from coterie.runtime.kernels import inlined
+from coterie.runtime.kernels import inlined, int64, uint32
 
 RESTING = 0x8000_0000
 VACANT = 0xFFFF_FFFF
@@ -86,6 +86,15 @@ def seated(games: Tournaments, cluster: Any, seat: int) -> int:
 
 
 @inlined
+def take_seat(games: Tournaments, cluster: Any, number: int) -> int:
+    """Rest a link in `cluster`'s next seat, which is the result."""
+    seat = cluster.taken
+    cluster.taken += 1
+    games.places[2 * cluster.start + cluster.room + seat] = number | RESTING
+    return seat
+
+
+@inlined
 def standing(link: Any, cluster: Any) -> float:
     return link.intercept - link.slope * cluster.mass
 
@@ -93,7 +102,7 @@ def standing(link: Any, cluster: Any) -> float:
 @inlined
 def put(games: Tournaments, cluster: Any, seat: int, entrant: int) -> bool:
     """Seat `entrant`, or report its new line. The result says whether the final was affected."""
-    place = cluster.room + seat
+    place = int64(cluster.room + seat)
     previous = games.places[2 * cluster.start + place]
     games.places[2 * cluster.start + place] = entrant
     if previous >= RESTING and entrant >= RESTING:
@@ -105,16 +114,15 @@ def put(games: Tournaments, cluster: Any, seat: int, entrant: int) -> bool:
 def grow(games: Tournaments, cluster: Any, mass: float) -> None:
     """Add to `cluster`'s mass, and play again the matches that this may upset."""
     cluster.mass += mass
-    while _expiry(games, cluster, 1) < cluster.mass:
-        place = 1
-        while True:
-            if _expiry(games, cluster, 2 * place) < cluster.mass:
-                place = 2 * place
-            elif _expiry(games, cluster, 2 * place + 1) < cluster.mass:
-                place = 2 * place + 1
-            else:
-                break
-        _replay(games, cluster, place, RESTING)
+    place = final = int64(1)
+    while _expiry(games, cluster, final) < cluster.mass:
+        if _expiry(games, cluster, 2 * place) < cluster.mass:
+            place = 2 * place
+        elif _expiry(games, cluster, 2 * place + 1) < cluster.mass:
+            place = 2 * place + 1
+        else:
+            _replay(games, cluster, place, uint32(RESTING))
+            place = final
 
 
 @inlined

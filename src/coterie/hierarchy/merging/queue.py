@@ -1,4 +1,4 @@
-"""Merging the best pair of adjacent clusters, again and again, under any of five rules.
+"""Merging from a queue of the cheapest links, under any rule.
 
 Three things keep hubs cheap. The cluster with fewer links is merged into the other, and a hash
 table finds the links that they have in common. A link is scored by its heavier end alone, in a
@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from coterie.hierarchy.edges import EdgeList
-from coterie.hierarchy.tournaments import (
+from coterie.hierarchy.merging.rules import MODULARITY, combine, cost_of, distance
+from coterie.hierarchy.merging.tournaments import (
     LINK,
     RESTING,
     VACANT,
@@ -22,21 +23,15 @@ from coterie.hierarchy.tournaments import (
     put,
     seated,
     standing,
+    take_seat,
 )
 from coterie.runtime.arrays import Floats, Indices
-from coterie.runtime.kernels import inlined, kernel
+from coterie.runtime.kernels import inlined, kernel, uint32
 from coterie.runtime.progress import Report
+from coterie.runtime.ranking import new_ranking, set_score, top_item, top_score
 from coterie.runtime.seeds import scramble
 from coterie.runtime.threads import Team
 
-# A link's cost, where its ends have the masses a and b:
-MODULARITY = 0  # a·b − value, where the value is the sum over the link's edges
-PARIS = 1  # a·b / value, likewise
-SINGLE = 2  # the least value of its edges
-COMPLETE = 3  # the greatest
-AVERAGE = 4  # the mean
-
-_MAX_RATIO = 1e300  # an infinite cost would read as no link at all
 _LINKS_PER_CALL = 200_000
 
 
@@ -44,30 +39,30 @@ class _State(NamedTuple):
     rule: int
     games: Tournaments
     buckets: Indices  # the hash table of links by their ends
-    costs: Floats  # a tree of minima, whose second half holds each cluster's least cost
+    ranking: Floats  # of the clusters, by minus the cost of the best link that each owns
 
 
-def merge_along_edges(
-    edges: EdgeList, masses: Floats, rule: int, report: Report
+def merge_cheapest(
+    edges: EdgeList, masses: Floats, rule: int, report: Report, n_before: int = 0
 ) -> tuple[Indices, Floats]:
-    """Merge until no link is left. The results are a node from each side, and the cost, of each."""
+    """Merge until no link is left. The results are the two sides, and the cost, of each merge.
+
+    A cluster is named by one of its nodes, and the first side's name lasts. Edges may repeat.
+    `n_before` merges are already made, for the `report`.
+    """
     n, m = masses.size, edges.weights.size
     links = np.zeros(m, LINK)
     links["owner"], links["partner"], links["value"] = edges
     counts = np.bincount(edges.sources, minlength=n) + np.bincount(edges.targets, minlength=n)
-    state = _State(
-        rule,
-        Tournaments.of(links, masses, counts),
-        np.full(1 << m.bit_length(), VACANT, np.uint32),
-        np.full(2 << n.bit_length(), np.inf),
-    )
+    buckets = np.full(1 << m.bit_length(), VACANT, np.uint32)
+    state = _State(rule, Tournaments.of(links, masses, counts), buckets, new_ranking(n))
     Team(1).run(_enter_edges, m, 20 * m, state)
 
     pairs, costs = np.empty((n, 2), np.uint32), np.empty(n)
     done, used = 0, 2 * m
-    while state.costs[1] < np.inf:
-        report("merging", done, n - 1)
-        done, used = _merge_cheapest(state, done, used, pairs, costs)
+    while state.ranking[1] > -np.inf:
+        report("merging", n_before + done, n - 1)
+        done, used = _merge_some(state, done, used, pairs, costs)
         if used > state.games.expiries.size:
             state = state._replace(games=state.games.repacked())
             used = int(state.games.clusters["room"].sum())
@@ -77,24 +72,28 @@ def merge_along_edges(
 @kernel
 def _enter_edges(first: int, last: int, state: _State) -> None:
     games = state.games
-    for number in range(first, last):
-        link = games.links[number]
-        link.n_edges, link.first_edge = 1, number
-        link.owner_seat = _take_seat(games, games.clusters[link.owner], number)
-        link.partner_seat = _take_seat(games, games.clusters[link.partner], number)
-        _file(state, number)
-        _score(state, number)
+    for edge in range(first, last):
+        number, link = uint32(edge), games.links[edge]
+        link.n_edges, link.first_edge = 1, edge
+        twin = _find(state, link.owner, link.partner)
+        if twin == VACANT:
+            link.owner_seat = take_seat(games, games.clusters[link.owner], number)
+            link.partner_seat = take_seat(games, games.clusters[link.partner], number)
+            _file(state, number)
+        else:
+            combine(state.rule, games.links[twin], link)
+        _score(state, min(number, twin))
 
 
 @kernel
-def _merge_cheapest(
+def _merge_some(
     state: _State, done: int, used: int, pairs: Indices, costs: Floats
 ) -> tuple[int, int]:
     """Add some merges to the `done`. Stop early if the space `used` would be more than there is."""
     games, work = state.games, 0
-    while work < _LINKS_PER_CALL and state.costs[1] < np.inf:
+    while work < _LINKS_PER_CALL and top_score(state.ranking) > -np.inf:
         work += 1
-        number = champion(games, games.clusters[_cheapest(state.costs)])
+        number = champion(games, games.clusters[top_item(state.ranking)])
         link = games.links[number]
         if _line(state, link) != (link.intercept, link.slope):
             _score(state, number)
@@ -109,7 +108,7 @@ def _merge_cheapest(
             if used > games.expiries.size:
                 break
             move(games, games.clusters[keeper], used - 2 * seats, 2 * seats)
-        pairs[done, 0], pairs[done, 1], costs[done] = keeper, leaver, state.costs[1]
+        pairs[done, 0], pairs[done, 1], costs[done] = keeper, leaver, -top_score(state.ranking)
         done += 1
         work += games.clusters[leaver].taken
         _absorb(state, keeper, leaver)
@@ -126,40 +125,28 @@ def _absorb(state: _State, keeper: int, leaver: int) -> None:
         entrant = seated(games, small, seat)
         if entrant == VACANT:
             continue
-        owned, number = entrant < RESTING, entrant & ~RESTING
+        owned, number = entrant < RESTING, uint32(entrant & ~RESTING)
         link = games.links[number]
         _unfile(state, number)
         other = link.partner if owned else link.owner
         twin = _find(state, keeper, other)
         if other == keeper or twin != VACANT:
-            _seat(state, other, link.partner_seat if owned else link.owner_seat, VACANT)
+            _seat(state, other, link.partner_seat if owned else link.owner_seat, uint32(VACANT))
             if twin != VACANT:
-                _combine(state.rule, games.links[twin], link)
+                kept = games.links[twin]
+                kept.first_edge = min(kept.first_edge, link.first_edge)
+                combine(state.rule, kept, link)
                 _score(state, twin)
         elif owned:
-            link.owner, link.owner_seat = keeper, _take_seat(games, large, number)
+            link.owner, link.owner_seat = keeper, take_seat(games, large, number)
             _file(state, number)
             _score(state, number)
         else:
-            link.partner, link.partner_seat = keeper, _take_seat(games, large, number)
+            link.partner, link.partner_seat = keeper, take_seat(games, large, number)
             _file(state, number)
     small.room = 0
-    _set_cost(state.costs, leaver, np.inf)
+    set_score(state.ranking, leaver, -np.inf)
     _announce(state, keeper)
-
-
-@inlined
-def _combine(rule: int, link: Any, other: Any) -> None:
-    link.n_edges += other.n_edges
-    link.first_edge = min(link.first_edge, other.first_edge)
-    if rule == SINGLE:
-        link.value = min(link.value, other.value)
-    elif rule == COMPLETE:
-        link.value = max(link.value, other.value)
-    elif rule == AVERAGE:
-        link.value += (other.value - link.value) * (other.n_edges / link.n_edges)
-    else:
-        link.value += other.value
 
 
 @inlined
@@ -168,9 +155,7 @@ def _line(state: _State, link: Any) -> tuple[float, float]:
     partner_mass = state.games.clusters[link.partner].mass
     if state.rule == MODULARITY:
         return link.value, partner_mass
-    if state.rule == PARIS:
-        return -min(partner_mass / link.value, _MAX_RATIO), 0.0
-    return -link.value, 0.0
+    return -distance(state.rule, link.value, partner_mass), 0.0
 
 
 @kernel
@@ -178,19 +163,11 @@ def _score(state: _State, number: int) -> None:
     """Enter a link in the tournament of its heavier end, with its present line."""
     link, clusters = state.games.links[number], state.games.clusters
     if clusters[link.partner].mass > clusters[link.owner].mass:
-        _seat(state, link.owner, link.owner_seat, number | RESTING)
+        _seat(state, link.owner, link.owner_seat, uint32(number | RESTING))
         link.owner, link.partner = link.partner, link.owner
         link.owner_seat, link.partner_seat = link.partner_seat, link.owner_seat
     link.intercept, link.slope = _line(state, link)
     _seat(state, link.owner, link.owner_seat, number)
-
-
-@inlined
-def _take_seat(games: Tournaments, cluster: Any, number: int) -> int:
-    seat = cluster.taken
-    cluster.taken += 1
-    games.places[2 * cluster.start + cluster.room + seat] = number | RESTING
-    return seat
 
 
 @inlined
@@ -205,28 +182,8 @@ def _announce(state: _State, cluster: int) -> None:
     record, cost = state.games.clusters[cluster], np.inf
     number = champion(state.games, record)
     if number < RESTING:
-        cost = -standing(state.games.links[number], record)
-        if state.rule == PARIS:
-            cost *= record.mass
-    _set_cost(state.costs, cluster, cost)
-
-
-@inlined
-def _set_cost(costs: Floats, cluster: int, cost: float) -> None:
-    place = costs.size // 2 + cluster
-    while place and costs[place] != cost:
-        costs[place] = cost
-        cost = min(cost, costs[place ^ 1])
-        place >>= 1
-
-
-@inlined
-def _cheapest(costs: Floats) -> int:
-    """The first cluster of least cost."""
-    place = 1
-    while 2 * place < costs.size:
-        place = 2 * place + (costs[2 * place] != costs[1])
-    return place - costs.size // 2
+        cost = cost_of(state.rule, -standing(state.games.links[number], record), record.mass)
+    set_score(state.ranking, cluster, -cost)
 
 
 @inlined

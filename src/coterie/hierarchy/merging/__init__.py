@@ -1,0 +1,1 @@
+"""Merging the cheapest pair of adjacent clusters, again and again."""
