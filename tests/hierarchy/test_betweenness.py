@@ -1,5 +1,6 @@
 import igraph
 import networkx as nx
+import numpy as np
 import pytest
 from hypothesis import given
 
@@ -67,9 +68,17 @@ def test_paths_beyond_counting_are_refused():
         ct.edge_betweenness(layers(1300, 3))
 
 
+def test_a_batch_that_is_too_long_for_one_call_is_resumed():
+    """All edges are alike here, so they share the sum of all distances equally."""
+    side = 800
+    network = np.kron([[0, 1], [1, 0]], np.ones((side, side)))
+    scores = np.array(list(ct.edge_betweenness(network).values()))
+    assert np.allclose(scores, (side**2 + 2 * side * (side - 1)) / side**2, rtol=1e-12)
+
+
 def test_progress_reaches_its_total():
     calls = []
-    ct.edge_betweenness(nx.path_graph(2000), progress=lambda *call: calls.append(call))
+    ct.edge_betweenness(nx.barbell_graph(120, 50), progress=lambda *call: calls.append(call))
     done = [done for _, done, _ in calls]
     assert done == sorted(done)
     assert done[0] < done[-1] == calls[-1][2]

@@ -7,26 +7,27 @@ from hypothesis import strategies as st
 from scipy.cluster.hierarchy import is_valid_linkage
 
 import coterie as ct
-from coterie.hierarchy.edges import EdgeList
-from coterie.hierarchy.girvan_newman import removals
+from coterie.hierarchy.paths.division import Division
 from coterie.runtime.threads import Team
 from tests.hierarchy.definitions import with_random_weights
 from tests.support import edges, networks, spelled
 
 
-def check_removals(network):
+def check_removals(network, n_parts=None):
     """Each removal is the first of the edges that a full recomputation puts highest."""
-    links = ct.as_graph(network).links
-    sources, targets, weights = EdgeList.of(links)
+    division = Division(ct.as_graph(network).links, Team(2))
+    division.divide(n_parts or len(network))
+    sources, targets, weights = division.edges
     left = igraph.Graph(len(network), list(zip(sources.tolist(), targets.tolist(), strict=True)))
     numbers = list(range(weights.size))
-    for edge, is_bridge in removals(links, Team(2)):
+    for edge, is_bridge in zip(*division.removals(), strict=True):
         scores = np.array(left.edge_betweenness()) / weights[numbers]
         first = int(np.argmax(scores >= scores.max() * (1 - 1e-11)))
         assert edge == numbers.pop(first)
         assert is_bridge == (first in left.bridges())
         left.delete_edges(first)
-    assert not numbers
+    assert division.labels().tolist() == left.components().membership
+    assert division.n_parts == len(left.components()) == (n_parts or len(network))
 
 
 @given(st.booleans().flatmap(lambda w: networks(max_nodes=20, weighted=w, loops=True)))
@@ -51,16 +52,16 @@ def test_each_removal_is_a_true_maximum_in_larger_graphs(network):
     check_removals(network)
 
 
-def test_a_split_rescores_a_component_of_many_pieces():
+def test_a_split_rescores_a_component_of_many_blocks():
     network = nx.windmill_graph(400, 3)
     network.add_edges_from([(1, "x"), (3, "y"), (3, "z"), ("x", "w")])
-    theirs = igraph.Graph.from_networkx(network)
-    sequence = removals(ct.as_graph(network).links, Team(1))
-    pairs = list(zip(*EdgeList.of(ct.as_graph(network).links)[:2], strict=True))
-    for _, (edge, _) in zip(range(12), sequence, strict=False):
-        scores, number = theirs.edge_betweenness(), theirs.get_eid(*pairs[edge])
-        assert scores[number] == pytest.approx(max(scores))
-        theirs.delete_edges(number)
+    check_removals(network, 6)
+
+
+def test_large_blocks_that_the_threads_share_are_rescored_too():
+    network = nx.gnm_random_graph(420, 3000, seed=5)
+    network.add_edges_from([(0, 420), (1, 421), (420, 422), (2, 423), (3, 423)])
+    check_removals(network, 6)
 
 
 def test_levels_equal_networkx_on_the_karate_club():
@@ -115,6 +116,15 @@ def test_an_impossible_count_is_refused(count):
 def test_progress_counts_removals_or_splits():
     calls = []
     ct.girvan_newman(nx.cycle_graph(6), progress=lambda *call: calls.append(call))
-    assert calls[-6:] == [("removing edges", done, 6) for done in range(1, 7)]
+    assert calls[-1] == ("removing edges", 6, 6)
     ct.girvan_newman(nx.cycle_graph(6), n_communities=2, progress=lambda *call: calls.append(call))
-    assert calls[-2:] == [("splitting", 1, 2), ("splitting", 2, 2)]
+    assert calls[-1] == ("splitting", 2, 2)
+
+
+def test_a_long_division_reports_on_the_way():
+    calls = []
+    ct.girvan_newman(nx.gnm_random_graph(400, 1200, seed=1), progress=lambda *c: calls.append(c))
+    assert calls[0] == ("betweenness", calls[0][2], calls[0][2])
+    removed = [done for stage, done, _ in calls if stage == "removing edges"]
+    assert removed == sorted(removed)
+    assert len(set(removed)) > 3

@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from coterie.graph.convert import GraphLike, as_graph
 from coterie.graph.graph import undirected_for
 from coterie.hierarchy.edges import EdgeList
-from coterie.hierarchy.traffic import Traffic
+from coterie.hierarchy.paths.traffic import Crew, Traffic, settle
 from coterie.runtime.progress import Progress, reporting
 from coterie.runtime.threads import Team
 
@@ -32,15 +32,17 @@ def edge_betweenness(
     """
     team = Team(threads)
     graph = undirected_for("edge_betweenness", as_graph(graph, threads=threads))
-    traffic = Traffic(graph.links, team)
+    edges, traffic = EdgeList.of(graph.links), Traffic.of(graph.links, bool(endpoints))
+    crew, is_settled = Crew(traffic, team), False
     with reporting(progress) as report:
-        traffic.score(traffic.explore(0, graph.n_nodes), endpoints=bool(endpoints), report=report)
-    scores = traffic.scores
-    scores[scores < _ROUNDING * graph.n_nodes] = 0  # all that is left of a difference
+        while not is_settled:
+            is_settled = settle(traffic)
+            crew.run_errand(report)
+    if not endpoints:  # all that is left of a difference
+        traffic.scores[traffic.scores < _ROUNDING * graph.n_nodes] = 0
 
-    edges = EdgeList.of(graph.links)
-    ends = zip(
-        graph.nodes[edges.sources].tolist(), graph.nodes[edges.targets].tolist(), strict=True
-    )
-    looped = graph.nodes[graph.loops > 0].tolist()
-    return dict(zip(ends, scores.tolist(), strict=True)) | {(node, node): 0.0 for node in looped}
+    names = graph.nodes.astype(object)  # so that a node's edges share one object
+    ends = zip(names[edges.sources].tolist(), names[edges.targets].tolist(), strict=True)
+    scores = dict(zip(ends, traffic.scores.tolist(), strict=True))
+    scores.update(((node, node), 0.0) for node in names[graph.loops > 0])
+    return scores

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from coterie.graph.adjacency import Adjacency
-from coterie.runtime.arrays import Floats, Indices
+from coterie.runtime.arrays import Floats, Indices, Offsets
 from coterie.runtime.errors import InputError
+from coterie.runtime.kernels import kernel
 
 _MAX_EDGES = 2**31 - 1
 
@@ -29,8 +30,18 @@ class EdgeList(NamedTuple):
 
 def edge_numbers(links: Adjacency) -> Indices:
     """The place in the `EdgeList` of each entry's edge."""
-    upper = links.owners() < links.neighbours
-    numbers = np.empty(upper.size, np.uint32)
-    numbers[upper] = np.arange(upper.size // 2)
-    numbers[~upper] = links.neighbours[upper].argsort(kind="stable")
+    numbers = np.empty(links.neighbours.size, np.uint32)
+    _number_edges(links, links.offsets.copy(), numbers)
     return numbers
+
+
+@kernel
+def _number_edges(links: Adjacency, cursors: Offsets, numbers: Indices) -> None:
+    """Rows are sorted, so each meets its earlier neighbours in the order of its own entries."""
+    count = 0
+    for node in range(cursors.size - 1):
+        for entry in range(cursors[node], links.offsets[node + 1]):
+            later = links.neighbours[entry]
+            numbers[entry] = numbers[cursors[later]] = count
+            cursors[later] += 1
+            count += 1

@@ -12,8 +12,9 @@ from typing import Any, ParamSpec, TypeVar
 import networkx as nx
 
 import coterie as ct
+from coterie.graph.components import components
 from coterie.graph.graph import Graph
-from coterie.hierarchy.girvan_newman import components_without, removals
+from coterie.hierarchy.paths.division import Division
 from coterie.interop.networkx_graph import BackendGraph
 from coterie.results.partition import Partition, scored_partition
 from coterie.runtime.errors import InputError
@@ -114,7 +115,7 @@ def greedy_modularity_communities(
         raise ValueError(f"need 1 <= cutoff <= best_n <= {graph.n_nodes}, not {cutoff}, {best_n}")
 
     tree = ct.greedy_modularity(graph, resolution=resolution)
-    n_components = components_without(graph.links, [], Team())[1]
+    n_components = components(graph.links, Team())[1]
     level = tree.best()
     while len(level) > n_components and _is_no_worse(coarser := tree.cut(len(level) - 1), level):
         level = coarser  # NetworkX makes the merges that gain nothing, too
@@ -136,20 +137,11 @@ def girvan_newman(G: BackendGraph, most_valuable_edge: Any = None) -> Iterator[t
 
 
 def _splits(graph: Graph) -> Iterator[tuple[Nodes, ...]]:
-    links, team = graph.links.unweighted(), Team()
-    removed: list[int] = []
-
-    def level() -> tuple[Nodes, ...]:
-        labels, count = components_without(links, removed, team)
-        return tuple(_sets(scored_partition(graph, labels, team, n_parts=count)))
-
-    if not graph.n_edges:
-        yield level()
-        return
-    for edge, is_bridge in removals(links, team):
-        removed.append(edge)
-        if is_bridge:
-            yield level()
+    team = Team()
+    division = Division(graph.links.unweighted(), team)
+    for count in range(min(division.n_parts + 1, graph.n_nodes), graph.n_nodes + 1):
+        division.divide(count)
+        yield tuple(_sets(scored_partition(graph, division.labels(), team, n_parts=count)))
 
 
 @_declining

@@ -18,7 +18,7 @@ from coterie.graph.union_find import flatten, root_of, singletons
 from coterie.hierarchy.edges import EdgeList
 from coterie.hierarchy.merging.queue import merge_cheapest
 from coterie.hierarchy.merging.rules import combine, cost_of, distance
-from coterie.hierarchy.merging.tournaments import Records
+from coterie.hierarchy.records import Records
 from coterie.runtime.arrays import Flags, Floats, Indices, Offsets
 from coterie.runtime.kernels import inlined, kernel
 from coterie.runtime.progress import Report

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from coterie.hierarchy.records import Records
 from coterie.runtime.arrays import Floats, Indices, offsets_of
 from coterie.runtime.kernels import inlined, int64, uint32
 
@@ -38,8 +39,6 @@ LINK = np.dtype(
     align=True,
 )
 CLUSTER = np.dtype([("mass", "f8"), ("start", "i8"), ("room", "u4"), ("taken", "u4")])
-
-Records = NDArray[np.void]
 
 
 class Tournaments(NamedTuple):

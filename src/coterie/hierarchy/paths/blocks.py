@@ -13,7 +13,7 @@ from coterie.graph.adjacency import Adjacency
 from coterie.graph.groups import UNSET
 from coterie.hierarchy.edges import edge_numbers
 from coterie.runtime.arrays import Floats, Indices, Offsets
-from coterie.runtime.kernels import inlined, kernel
+from coterie.runtime.kernels import inlined, int64, kernel
 
 
 class Network(NamedTuple):
@@ -36,14 +36,15 @@ class Blocks(NamedTuple):
     offsets: Offsets  # where each block starts in `members`
     members: Indices
     masses: Floats
-    places: Indices  # each node's place in `members`, in the one block that it does not head
-    reached: Indices  # the nodes in the order of the search
+    places: Indices  # each node's place in `members`, in the block that it does not head
+    reached: Indices  # the nodes, with each component's root first; a root's place is `UNSET`
 
     @staticmethod
     def for_nodes(n: int) -> "Blocks":
-        places, reached = np.empty((2, n), np.uint32)
-        members = np.empty(2 * n, np.uint32)
-        return Blocks(np.zeros(n + 1, np.int64), members, np.empty(2 * n), places, reached)
+        nodes = np.empty(n, np.uint32), np.empty(n, np.uint32)
+        return Blocks(
+            np.zeros(n + 1, np.int64), np.empty(2 * n, np.uint32), np.empty(2 * n), *nodes
+        )
 
 
 class Descent(NamedTuple):
@@ -58,23 +59,9 @@ class Descent(NamedTuple):
 
     @staticmethod
     def for_nodes(n: int) -> "Descent":
-        ranks, lows, hanging, path, unplaced = np.full((5, n), UNSET, np.uint32)
+        ranks = np.full(n, UNSET, np.uint32)
+        lows, hanging, path, unplaced = (np.empty_like(ranks) for _ in range(4))
         return Descent(ranks, lows, hanging, path, unplaced, np.empty(n, np.int64))
-
-
-class Piece(NamedTuple):
-    """Some blocks as a graph of their own, with a copy of a shared node in each."""
-
-    offsets: Offsets
-    neighbours: Indices
-    edges: Indices
-    masses: Floats
-
-    @staticmethod
-    def for_graph(links: Adjacency) -> "Piece":
-        neighbours, edges = np.empty((2, links.neighbours.size + 1), np.uint32)
-        copies = 2 * links.n_nodes
-        return Piece(np.zeros(copies + 1, np.int64), neighbours, edges, np.empty(copies))
 
 
 @inlined
@@ -83,11 +70,6 @@ def live_row(network: Network, node: int) -> range:
 
 
 @inlined
-def piece_row(piece: Piece, node: int) -> range:
-    return range(np.uint64(piece.offsets[node]), np.uint64(piece.offsets[node + 1]))
-
-
-@kernel
 def remove_edge(network: Network, one: int, other: int) -> None:
     for node, neighbour in ((one, other), (other, one)):
         entry = network.starts[node]
@@ -106,7 +88,7 @@ def find_blocks(
 
     Hopcroft and Tarjan, "Efficient algorithms for graph manipulation" (1973).
     """
-    n_reached = n_blocks = 0
+    n_reached = n_blocks = int64(0)
     for root in range(first, last):
         if descent.ranks[root] == UNSET:
             earlier = n_blocks
@@ -123,7 +105,7 @@ def _descend(
     network: Network, root: int, descent: Descent, blocks: Blocks, n_reached: int, n_blocks: int
 ) -> tuple[int, int]:
     ranks, lows, path = descent.ranks, descent.lows, descent.path
-    depth = n_unplaced = 0
+    depth = n_unplaced = int64(0)
     path[0], blocks.places[root] = root, UNSET
     while True:
         node = path[depth]
@@ -174,30 +156,3 @@ def _close_block(
     blocks.offsets[block + 1] = place + 1
     descent.hanging[head] += below
     return n_unplaced
-
-
-@kernel
-def cut_out(network: Network, blocks: Blocks, first: int, last: int, piece: Piece) -> int:
-    """Copy the blocks `first` to `last` into `piece`, and return its number of nodes."""
-    base, filled = blocks.offsets[first], 0
-    for block in range(first, last):
-        start, head = blocks.offsets[block], blocks.offsets[block + 1] - 1
-        head_node = blocks.members[head]
-        for place in range(start, head):
-            for entry in live_row(network, blocks.members[place]):
-                neighbour = network.neighbours[entry]
-                other = head if neighbour == head_node else blocks.places[neighbour]
-                piece.neighbours[np.uint64(filled)] = other - base
-                piece.edges[np.uint64(filled)] = network.edges[entry]
-                filled += (start <= other) & (other <= head)
-            piece.offsets[place - base + 1] = filled
-        # A hub may head many blocks, so its own row is too long to read for each.
-        for member in range(start - base, head - base):
-            for entry in piece_row(piece, member):
-                if piece.neighbours[entry] == head - base:
-                    piece.neighbours[filled], piece.edges[filled] = member, piece.edges[entry]
-                    filled += 1
-        piece.offsets[head - base + 1] = filled
-    for place in range(base, blocks.offsets[last]):
-        piece.masses[place - base] = blocks.masses[place]
-    return blocks.offsets[last] - base

@@ -1,0 +1,1 @@
+"""Shortest paths through each edge, counted in a graph that loses edges."""

@@ -1,0 +1,157 @@
+"""One block as a graph of its own, with the searches that are to be run in it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from coterie.graph.adjacency import Adjacency, row
+from coterie.graph.groups import UNSET
+from coterie.hierarchy.paths.blocks import Blocks, Network, live_row
+from coterie.hierarchy.paths.lanes import WIDTH
+from coterie.hierarchy.records import Records
+from coterie.runtime.arrays import Floats, Indices
+from coterie.runtime.kernels import inlined, int64, kernel
+
+_TERMS = np.dtype(
+    [
+        ("n_nodes", "i8"),
+        ("n_sources", "i8"),  # 0 once the errand is done
+        ("rate", "f8"),  # each source sends each node this, times both their masses
+        ("closed", "u8"),  # the entry whose flow is to be diverted, or `UNSET`
+    ]
+)
+
+_WAITING, _SWEPT, _TAKEN = 0, 1, 2
+_NEAR_ONE, _NEAR_OTHER, _SETTLED = 1, 2, 4
+
+
+class Errand(NamedTuple):
+    """The arrays have room for any block. The block's head is its last node."""
+
+    terms: Records  # one record
+    links: Adjacency
+    edges: Indices  # each entry's place in the `EdgeList`
+    masses: Floats
+    sources: Indices
+    queue: Indices
+    states: Indices
+
+    @staticmethod
+    def for_graph(graph: Adjacency) -> "Errand":
+        n, n_entries = graph.n_nodes + 1, graph.neighbours.size + 1
+        links = Adjacency(np.zeros(n, np.int64), np.empty(n_entries, np.uint32), np.empty(0))
+        nodes = (np.empty(n, np.uint32) for _ in range(3))
+        return Errand(
+            np.zeros(1, _TERMS), links, np.empty(n_entries, np.uint32), np.empty(n), *nodes
+        )
+
+
+@kernel
+def cut_out(network: Network, blocks: Blocks, block: int, errand: Errand) -> None:
+    """Copy a block into `errand`."""
+    offsets, neighbours, filled = errand.links.offsets, errand.links.neighbours, 0
+    start = blocks.offsets[block]
+    head = blocks.offsets[block + 1] - 1 - start
+    head_node = blocks.members[start + head]
+    for member in range(head):
+        for entry in live_row(network, blocks.members[start + member]):
+            neighbour = network.neighbours[entry]
+            other = head if neighbour == head_node else blocks.places[neighbour] - start
+            neighbours[np.uint64(filled)] = other
+            errand.edges[np.uint64(filled)] = network.edges[entry]
+            filled += (neighbour == head_node) | ((other >= 0) & (other < head))
+        offsets[member + 1], errand.masses[member] = filled, blocks.masses[start + member]
+    # A hub may head many blocks, so its own row is too long to read for each.
+    for member in range(head):
+        for entry in row(errand.links, member):
+            if neighbours[entry] == head:
+                neighbours[filled], errand.edges[filled] = member, errand.edges[entry]
+                filled += 1
+    offsets[head + 1], errand.masses[head] = filled, blocks.masses[start + head]
+    errand.terms[0].n_nodes = head + 1
+
+
+@inlined
+def from_head(errand: Errand, rate: float) -> None:
+    """Send `rate` from the head alone, as if its mass were 1."""
+    terms = errand.terms[0]
+    errand.sources[0], errand.masses[terms.n_nodes - 1] = terms.n_nodes - 1, 1.0
+    terms.n_sources, terms.rate, terms.closed = 1, rate, UNSET
+
+
+@inlined
+def from_everyone(errand: Errand) -> None:
+    """Send between all pairs. A sweep fills a batch around each node that is still free, since
+    sources that lie close together share most of their steps."""
+    terms, states, first = errand.terms[0], errand.states, int64(0)
+    for node in range(terms.n_nodes):
+        states[node] = _WAITING
+    _spread(errand.links, first, states, errand.queue, first, terms.n_nodes)
+    n_taken = first
+    for node in errand.queue[: terms.n_nodes]:
+        if states[node] == _SWEPT:
+            batch_end = (n_taken // WIDTH + 1) * WIDTH
+            n_taken = _spread(errand.links, int64(node), states, errand.sources, n_taken, batch_end)
+    terms.n_sources, terms.rate, terms.closed = terms.n_nodes, 0.5, UNSET  # pairs meet twice
+
+
+@inlined
+def _spread(
+    links: Adjacency, root: int, states: Indices, queue: Indices, tail: int, limit: int
+) -> int:
+    """Queue `root` and the nodes of its state around it, up to `limit`, and advance their state."""
+    state = states[root]
+    queue[tail], states[root] = root, state + 1
+    head, tail = tail, tail + 1
+    while head < tail < limit:
+        for entry in row(links, queue[head]):
+            neighbour = links.neighbours[entry]
+            if states[neighbour] == state and tail < limit:
+                queue[tail], states[neighbour] = neighbour, state + 1
+                tail += 1
+        head += 1
+    return tail
+
+
+@inlined
+def around_edge(errand: Errand, other: int) -> None:
+    """Divert the flow on the edge between the head and `other`.
+
+    A shortest path through the edge joins a node that is nearer one end to a node that is nearer
+    the other, so the smaller of those two sets will do as sources.
+    """
+    terms, sides, one = errand.terms[0], errand.states, errand.terms[0].n_nodes - 1
+    _take_sides(errand, one, other)
+    lead = 0
+    for side in sides[: terms.n_nodes]:
+        lead += (side & _NEAR_ONE != 0) - (side & _NEAR_OTHER != 0)
+    near, far = (one, other) if lead <= 0 else (other, one)
+    n_sources = 0
+    for node in errand.queue[: terms.n_nodes]:
+        errand.sources[n_sources] = node
+        n_sources += sides[node] == sides[near]
+    closed = errand.links.offsets[near]
+    while errand.links.neighbours[closed] != far:
+        closed += 1
+    terms.n_sources, terms.rate, terms.closed = n_sources, -1.0, closed
+
+
+@inlined
+def _take_sides(errand: Errand, one: int, other: int) -> None:
+    """Search from two nodes at once, and leave in each node's state which of them are nearest."""
+    links, sides, queue = errand.links, errand.states, errand.queue
+    for node in range(errand.terms[0].n_nodes):
+        sides[node] = 0
+    queue[0], queue[1], sides[one], sides[other] = one, other, _NEAR_ONE, _NEAR_OTHER
+    level_start, tail = 0, 2
+    while level_start < tail:
+        level, level_start = queue[level_start:tail], tail
+        for node in level:
+            sides[node] |= _SETTLED
+        for node in level:
+            side = sides[node] - _SETTLED
+            for entry in row(links, node):
+                neighbour = queue[np.uint64(tail)] = links.neighbours[entry]
+                known = sides[neighbour]
+                sides[neighbour] = known | side * (known < _SETTLED)
+                tail += known == 0
