@@ -2,7 +2,6 @@ import networkx as nx
 import pytest
 
 import coterie as ct
-from coterie.cohesive.maximal_cliques import maximal_cliques
 
 
 @pytest.mark.parametrize("min_size", [1, 4])
@@ -20,7 +19,6 @@ from coterie.cohesive.maximal_cliques import maximal_cliques
     ],
 )
 def test_equals_networkx(network, min_size):
-    batches = maximal_cliques(ct.as_graph(network).links, min_size)
-    found = [sorted(clique.tolist()) for _, batch in batches for clique in batch.each()]
+    found = map(sorted, ct.k_cliques(network, 1, min_size=min_size))
     expected = [sorted(clique) for clique in nx.find_cliques(network) if len(clique) >= min_size]
     assert sorted(found) == sorted(expected)

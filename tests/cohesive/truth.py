@@ -74,6 +74,18 @@ def small_graphs():
     return [(network, ct.as_graph(network)) for network in [*nx.graph_atlas_g(), *random]]
 
 
+@functools.cache
+def wheel(rim):
+    """The hub −1, joined to every node of a ring."""
+    return ct.as_graph([(node, other) for node in range(rim) for other in (-1, (node + 1) % rim)])
+
+
+@functools.cache
+def windmill(rim):
+    """The hub −1, joined to both ends of disjoint edges."""
+    return ct.as_graph([(node, other) for node in range(rim) for other in (-1, node ^ 1)])
+
+
 def johnson(length, weight, distance):
     """The DIMACS graph of the words of one weight, joined if they differ in `distance` places."""
     return _code([word for word in range(1 << length) if word.bit_count() == weight], distance)

@@ -21,6 +21,8 @@ def combine(first, second, count, rows):
     bits.fill(rows[5], count)
     bits.assign(rows[6], rows[0])
     bits.discard(rows[6], count)
+    bits.fill(rows[7], count)
+    bits.clear(rows[7])
     listed = [member for member in bits.ones(rows[0])]  # noqa: C416
     counts = bits.size_of(rows[0]), bits.count_common(rows[0], rows[1])
     return listed, counts, bits.lowest(rows[0]), bits.has(rows[0], count)
@@ -28,9 +30,8 @@ def combine(first, second, count, rows):
 
 @given(SETS, SETS, st.integers(0, COUNT - 1))
 def test_bit_sets_act_as_sets(a, b, count):
-    rows = np.zeros((7, bits.words_for(COUNT)), np.uint64)
+    rows = np.zeros((8, bits.words_for(COUNT)), np.uint64)
     facts = combine(np.fromiter(a, np.int64), np.fromiter(b, np.int64), count, rows)
     assert facts == (sorted(a), (len(a), len(a & b)), min(a, default=-1), count in a)
-    assert bits.packed(np.isin(range(COUNT), list(a))).tolist() == rows[0].tolist()
     sets = [set(np.flatnonzero(bits.unpacked(row, COUNT))) for row in rows]
-    assert sets == [a, b, a & b, a - b, a | b, set(range(count)), a - {count}]
+    assert sets == [a, b, a & b, a - b, a | b, set(range(count)), a - {count}, set()]

@@ -7,6 +7,7 @@ from coterie.runtime.bits import (
     Bits,
     add,
     assign,
+    clear,
     count_common,
     discard,
     fill,
@@ -44,7 +45,7 @@ def colour_away(near: Bits, slack: Slack, k: int, nodes: Bits, budget: int, spar
     strangers, colour = spare[0], spare[1]
     while budget > 0 and lowest(nodes) >= 0:
         assign(strangers, nodes)
-        fill(colour, 0)
+        clear(colour)
         size = n_tolerant = most_slack = 0
         node = lowest(strangers)
         while node >= 0:

@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coterie.cohesive.views import view
 from coterie.graph.adjacency import Adjacency, row
-from coterie.graph.groups import UNSET, group_by
+from coterie.graph.groups import group_by
+from coterie.graph.induced import induced
 from coterie.runtime.arrays import Indices, Offsets, offsets_of
 from coterie.runtime.kernels import kernel
 from coterie.runtime.threads import Team
+from coterie.runtime.views import view
 
 
 class Core(NamedTuple):
@@ -40,11 +41,17 @@ def ordered_core(links: Adjacency, min_degree: int = 0) -> Core:
     >>> sorted(core.nodes.tolist()), core.n_earlier.tolist()
     ([1, 2, 3], [0, 1, 2])
     """
-    nodes = np.flatnonzero(links.counts() >= min_degree).astype(np.uint32)
-    inner = links if nodes.size == links.n_nodes else induced(links, nodes)
+    nodes = (links.counts() >= min_degree).nonzero()[0].astype(np.uint32)
+    inner = links if nodes.size == links.n_nodes else _rows_among(links, nodes)
     order, n_earlier = _degeneracy_order(inner)
     size = core_size(n_earlier, min_degree)
-    return Core(nodes[order[:size]], induced(inner, order[:size]), n_earlier[:size])
+    return Core(nodes[order[:size]], _sorted(_rows_among(inner, order[:size])), n_earlier[:size])
+
+
+def core_among(links: Adjacency, nodes: Indices, min_degree: int = 0) -> Core:
+    """The `ordered_core` of the subgraph on `nodes`."""
+    core = ordered_core(_rows_among(links, nodes), min_degree)
+    return core._replace(nodes=nodes[core.nodes])
 
 
 def core_size(n_earlier: Indices, min_degree: int) -> int:
@@ -53,24 +60,29 @@ def core_size(n_earlier: Indices, min_degree: int) -> int:
     return int(ends[-1]) + 1 if ends.size else 0
 
 
-def induced(links: Adjacency, nodes: Indices) -> Adjacency:
-    """The edges among `nodes`, numbered as they are listed: unweighted, and with sorted rows."""
-    numbers = np.full(links.n_nodes, UNSET, np.uint32)
-    numbers[nodes] = np.arange(nodes.size, dtype=np.uint32)
-    work = offsets_of(links.offsets[1:][nodes] - links.offsets[nodes])
-    kept, ends, team = np.empty(work[-1] + 1, np.uint32), np.zeros_like(work), Team(1)
-    team.run(_keep_inner, nodes.size, work, links, nodes, numbers, ends, kept)
-    neighbours = kept[: ends[-1]].copy()
-    if (nodes[1:] < nodes[:-1]).any():
-        team.run(_transpose, nodes.size, ends, ends, kept, ends.copy(), neighbours)
-    return Adjacency.of(ends, neighbours)
-
-
 @view
 def earlier(core: Core, node: int) -> Indices:
     """The neighbours that come before `node`."""
     first = core.links.offsets[node]
     return core.links.neighbours[first : first + core.n_earlier[node]]
+
+
+@view
+def later(core: Core, node: int) -> Indices:
+    """The neighbours that come after `node`."""
+    first = core.links.offsets[node] + core.n_earlier[node]
+    return core.links.neighbours[first : core.links.offsets[node + 1]]
+
+
+def _rows_among(links: Adjacency, nodes: Indices) -> Adjacency:
+    return induced(links.unweighted(), nodes, np.array([nodes.size]), Team(1))
+
+
+def _sorted(links: Adjacency) -> Adjacency:
+    """A symmetric matrix is its own transpose, and transposing sorts its rows."""
+    neighbours = np.empty(links.neighbours.size, np.uint32)
+    Team(1).run(_transpose, links.n_nodes, links.offsets, links, links.offsets.copy(), neighbours)
+    return Adjacency.of(links.offsets, neighbours)
 
 
 def _degeneracy_order(links: Adjacency) -> tuple[Indices, Indices]:
@@ -109,30 +121,9 @@ def _peel(
 
 
 @kernel
-def _keep_inner(
-    first: int,
-    last: int,
-    links: Adjacency,
-    nodes: Indices,
-    numbers: Indices,
-    ends: Offsets,
-    kept: Indices,
-) -> None:
-    end = ends[first]
-    for index in range(first, last):
-        for entry in row(links, nodes[index]):
-            number = numbers[links.neighbours[entry]]
-            kept[np.uint64(end)] = number
-            end += number != UNSET
-        ends[index + 1] = end
-
-
-@kernel
-def _transpose(
-    first: int, last: int, offsets: Offsets, entries: Indices, cursors: Offsets, result: Indices
-) -> None:
-    """A symmetric matrix is its own transpose, so this sorts its rows."""
+def _transpose(first: int, last: int, links: Adjacency, cursors: Offsets, result: Indices) -> None:
     for node in range(first, last):
-        for neighbour in entries[offsets[node] : offsets[node + 1]]:
+        for entry in row(links, node):
+            neighbour = links.neighbours[entry]
             result[np.uint64(cursors[neighbour])] = node
             cursors[neighbour] += 1

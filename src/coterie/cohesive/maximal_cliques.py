@@ -4,21 +4,20 @@ Each clique is sought from its last node in the degeneracy order (Eppstein, Löf
 2010), so a branch has no more candidates than the graph's degeneracy.
 """
 
-from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from coterie.cohesive.degeneracy import Core, earlier, ordered_core
-from coterie.cohesive.hunt import SLICE
-from coterie.cohesive.views import adjacent, table
+from coterie.cohesive.degeneracy import Core, earlier, later, ordered_core
+from coterie.cohesive.listing import BATCH, Batches, NodeSets, add_set, has_room
+from coterie.cohesive.watch import SLICE
 from coterie.graph.adjacency import Adjacency
 from coterie.runtime.arrays import Indices, Offsets
 from coterie.runtime.bits import (
     WORD,
     Bits,
     add,
+    clear,
     count_common,
     discard,
     fill,
@@ -30,22 +29,11 @@ from coterie.runtime.bits import (
     subtract,
     words_for,
 )
-from coterie.runtime.kernels import inlined, kernel
-
-_BATCH = 1 << 16  # members
+from coterie.runtime.kernels import inlined, int64, kernel
+from coterie.runtime.views import table
 
 # The sets of a branch: nodes that may join, those already tried, and those still to be tried.
 _CANDIDATES, _TRIED, _PENDING = range(3)
-
-
-class Cliques(NamedTuple):
-    """Clique i is `members[offsets[i]:offsets[i + 1]]`, in no particular order."""
-
-    offsets: Offsets
-    members: Indices
-
-    def each(self) -> Iterator[Indices]:
-        return (self.members[first:last] for first, last in pairwise(self.offsets.tolist()))
 
 
 class _Stack(NamedTuple):
@@ -53,7 +41,7 @@ class _Stack(NamedTuple):
 
     Attributes:
         names: The node that each row of the adjacency matrix stands for.
-        clique: The nodes of the current clique.
+        clique: The rows of the current clique.
         sizes: How many of those belong to each depth and those above.
         outsiders: Rows without a column: nodes that cannot join, but can show a clique not maximal.
         n_outsiders: At each depth, how many of the first of those are adjacent to all the clique.
@@ -67,7 +55,7 @@ class _Stack(NamedTuple):
     outsiders: Indices
     n_outsiders: Offsets
     sets: Bits
-    found: Cliques
+    found: NodeSets
 
     @staticmethod
     def of(names: Indices, width: int) -> "_Stack":
@@ -79,23 +67,17 @@ class _Stack(NamedTuple):
             np.empty_like(names),
             np.zeros(depths, np.int64),
             np.empty(3 * depths * words_for(width), np.uint64),
-            Cliques(np.zeros(_BATCH + 2, np.int64), np.empty(_BATCH + depths, np.uint32)),
+            NodeSets.room(BATCH, depths),
         )
 
-    def batch(self, count: int) -> Cliques:
-        offsets = self.found.offsets[: count + 1]
-        return Cliques(offsets.copy(), self.found.members[: offsets[-1]].copy())
 
-
-def maximal_cliques(links: Adjacency, min_size: int = 1) -> Iterator[tuple[float, Cliques]]:
-    """The maximal cliques of at least `min_size` nodes in batches, each with the share done.
-
-    A batch comes every few milliseconds, even if it is empty.
+def maximal_cliques(links: Adjacency, min_size: int = 1) -> Batches:
+    """The maximal cliques of at least `min_size` nodes.
 
     >>> import coterie as ct
     >>> links = ct.as_graph([(0, 1), (1, 2), (2, 3), (3, 1)]).links
-    >>> sorted(sorted(c.tolist()) for _, batch in maximal_cliques(links) for c in batch.each())
-    [[0, 1], [1, 2, 3]]
+    >>> [(done, sorted(found.members.tolist())) for done, found in maximal_cliques(links, 3)]
+    [(1.0, [1, 2, 3])]
     """
     core = ordered_core(links, min_size - 1)
     n, widths = core.nodes.size, core.n_earlier.astype(np.int64)
@@ -105,13 +87,11 @@ def maximal_cliques(links: Adjacency, min_size: int = 1) -> Iterator[tuple[float
     seed, depth = 0, -1
     while seed < n:
         seed, depth, count = _from_seeds(core, min_size, places, room, stack, seed, depth)
-        yield seed / n, stack.batch(count)
+        yield seed / n, stack.found.first(count)
 
 
-def matrix_cliques(
-    near: Bits, names: Indices, seeds: range, min_size: int
-) -> Iterator[tuple[int, Cliques]]:
-    """The maximal cliques that end with one of `seeds`, in batches, each with the seed reached.
+def matrix_cliques(near: Bits, names: Indices, seeds: range, min_size: int) -> Batches:
+    """The maximal cliques of at least `min_size` nodes that end with one of `seeds`.
 
     `near` is an adjacency matrix without loops, whose rows stand for `names`.
     """
@@ -119,7 +99,7 @@ def matrix_cliques(
     seed, depth = seeds.start, -1
     while seed < seeds.stop:
         seed, depth, count = _from_rows(near, min_size, stack, seed, seeds.stop, depth)
-        yield seed, stack.batch(count)
+        yield (seed - seeds.start) / len(seeds), stack.found.first(count)
 
 
 @kernel
@@ -127,13 +107,15 @@ def _from_seeds(
     core: Core, min_size: int, places: Indices, room: Bits, stack: _Stack, seed: int, depth: int
 ) -> tuple[int, int, int]:
     """Go on from `depth` under `seed`. Returns where it stopped, and the number of cliques."""
-    count = work = 0
-    while seed < core.nodes.size and _may_go_on(stack, count, work):
-        width, n_rows = earlier(core, seed).size, adjacent(core.links, seed).size
-        if width + 1 >= min_size:
-            near = table(room, n_rows, (width + WORD - 1) // WORD)
-            if depth < 0:
-                work += _load(core, seed, min_size, places, near, stack)
+    count = work = int64(0)
+    while seed < core.nodes.size and work < SLICE and has_room(stack.found, count):
+        width, n_rows = core.n_earlier[seed], core.n_earlier[seed] + later(core, seed).size
+        near = table(room, n_rows, (width + WORD - 1) // WORD)
+        hopeful = width + 1 >= min_size
+        if hopeful and depth < 0:
+            hopeful, spent = _load(core, seed, min_size, places, near, stack)
+            work += spent
+        if hopeful:
             depth, count, work = _explore(near, min_size, stack, depth, count, work)
         seed += depth < 0
     return seed, depth, count
@@ -143,11 +125,11 @@ def _from_seeds(
 def _from_rows(
     near: Bits, min_size: int, stack: _Stack, seed: int, last: int, depth: int
 ) -> tuple[int, int, int]:
-    count = work = 0
+    count = work = int64(0)
     root = table(stack.sets, 3, near.shape[1])
-    while seed < last and _may_go_on(stack, count, work):
+    while seed < last and work < SLICE and has_room(stack.found, count):
         if depth < 0:
-            stack.clique[0] = stack.names[seed]
+            stack.clique[0] = seed
             fill(root[_CANDIDATES], seed)
             subtract(root[_TRIED], near[seed], root[_CANDIDATES])
             intersect(root[_CANDIDATES], near[seed], root[_CANDIDATES])
@@ -157,24 +139,31 @@ def _from_rows(
 
 
 @inlined
-def _may_go_on(stack: _Stack, count: int, work: int) -> bool:
-    return work < SLICE and stack.found.offsets[count] < _BATCH
+def _load(
+    core: Core, seed: int, min_size: int, places: Indices, near: Bits, stack: _Stack
+) -> tuple[bool, int]:
+    """Give each neighbour of `seed` a row, and each earlier one a column.
 
-
-@inlined
-def _load(core: Core, seed: int, min_size: int, places: Indices, near: Bits, stack: _Stack) -> int:
-    """Give each neighbour of `seed` a row, and each earlier one a column. Returns the work."""
-    width, n_outsiders, work = core.n_earlier[seed], 0, 0
+    Returns whether a maximal clique can end with the seed, and the work. None can if a later
+    neighbour is adjacent to all the earlier ones, so the later ones are read first.
+    """
+    width, first = int64(core.n_earlier[seed]), core.links.offsets[seed]
     for place, node in enumerate(earlier(core, seed)):
         places[node], stack.names[place] = place + 1, core.nodes[node]
-    for place, node in enumerate(adjacent(core.links, seed)):
-        fill(near[place], 0)
+    hopeful, n_outsiders, work = True, 0, width
+    for turn in range(len(near)):
+        place = turn + width if turn + width < len(near) else turn + width - len(near)
+        node = core.links.neighbours[first + place]
+        clear(near[place])
         work += core.n_earlier[node] + 1
         for neighbour in earlier(core, node):
             if places[neighbour]:
                 add(near[place], places[neighbour] - 1)
                 if place < width:
                     add(near[places[neighbour] - 1], place)
+        if place >= width and size_of(near[place]) == width:
+            hopeful = False
+            break
         if place >= width and size_of(near[place]) + 1 >= min_size:
             stack.outsiders[n_outsiders] = place
             n_outsiders += 1
@@ -182,23 +171,24 @@ def _load(core: Core, seed: int, min_size: int, places: Indices, near: Bits, sta
         places[node] = 0
     root = table(stack.sets, 3, near.shape[1])
     fill(root[_CANDIDATES], width)
-    fill(root[_TRIED], 0)
-    stack.clique[0], stack.n_outsiders[0] = core.nodes[seed], n_outsiders
-    return work
+    clear(root[_TRIED])
+    stack.clique[0], stack.names[width], stack.n_outsiders[0] = width, core.nodes[seed], n_outsiders
+    return hopeful, work
 
 
-@kernel
+@inlined
 def _explore(
     near: Bits, min_size: int, stack: _Stack, depth: int, count: int, work: int
 ) -> tuple[int, int, int]:
     """Search depth first, from the root if `depth` is −1, which is also the depth when done."""
     words = near.shape[1]
+    sets = table(stack.sets, 3 * stack.sizes.size, words)
     while True:
-        branch = table(stack.sets[3 * words * (depth + 1) :], 3, words)
+        branch = sets[3 * depth + 3 :]
         if depth < 0:
             stack.sizes[0] = 1
         else:
-            parent = table(stack.sets[3 * words * depth :], 3, words)
+            parent = sets[3 * depth :]
             node = lowest(parent[_PENDING])
             if node < 0:
                 depth -= 1
@@ -214,12 +204,9 @@ def _explore(
         depth += 1
         work += (size_of(branch[_CANDIDATES]) + stack.n_outsiders[depth] + 4) * (words + 2)
         if _plan(near, min_size, stack, depth, branch):
-            end = stack.found.offsets[count]
-            for place in range(stack.sizes[depth]):
-                stack.found.members[end + place] = stack.clique[place]
+            add_set(stack.found, count, stack.clique, stack.sizes[depth], stack.names)
             count += 1
-            stack.found.offsets[count] = end + stack.sizes[depth]
-        if not _may_go_on(stack, count, work):
+        if work >= SLICE or not has_room(stack.found, count):
             break
     return depth, count, work
 
@@ -227,7 +214,7 @@ def _explore(
 @inlined
 def _join(near: Bits, stack: _Stack, depth: int, node: int, before: Bits, after: Bits) -> None:
     """Add `node` to the clique at `depth`, and keep only its neighbours in play."""
-    stack.clique[stack.sizes[depth]] = stack.names[node]
+    stack.clique[stack.sizes[depth]] = node
     stack.sizes[depth] += 1
     intersect(after[_CANDIDATES], before[_CANDIDATES], near[node])
     intersect(after[_TRIED], before[_TRIED], near[node])
@@ -243,15 +230,19 @@ def _join(near: Bits, stack: _Stack, depth: int, node: int, before: Bits, after:
 def _plan(near: Bits, min_size: int, stack: _Stack, depth: int, branch: Bits) -> bool:
     """Set the nodes to try: a pivot's strangers. Returns whether the clique is a maximal one."""
     candidates, pending = branch[_CANDIDATES], branch[_PENDING]
-    fill(pending, 0)
+    clear(pending)
     while True:
         count, pivot, most = size_of(candidates), -1, -1
         if stack.sizes[depth] + count < min_size:
             return False
-        for outsider in stack.outsiders[: stack.n_outsiders[depth]]:
-            most, pivot = _better(near, candidates, outsider, most, pivot)
+        for place in range(stack.n_outsiders[depth]):
+            linked = count_common(near[stack.outsiders[place]], candidates)
+            if linked > most:
+                most, pivot = linked, stack.outsiders[place]
         for node in ones(branch[_TRIED]):
-            most, pivot = _better(near, candidates, node, most, pivot)
+            linked = count_common(near[node], candidates)
+            if linked > most:
+                most, pivot = linked, node
         if most == count or count == 0:
             return most < count
         for node in ones(candidates):
@@ -265,10 +256,4 @@ def _plan(near: Bits, min_size: int, stack: _Stack, depth: int, branch: Bits) ->
             return False
         for node in ones(pending):  # adjacent to all the others, so in every clique from here
             _join(near, stack, depth, node, branch, branch)
-        fill(pending, 0)
-
-
-@inlined
-def _better(near: Bits, candidates: Bits, node: int, most: int, pivot: int) -> tuple[int, int]:
-    linked = count_common(near[node], candidates)
-    return (linked, node) if linked > most else (most, pivot)
+        clear(pending)

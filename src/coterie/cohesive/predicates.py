@@ -4,8 +4,7 @@ from collections.abc import Hashable, Iterable
 
 import numpy as np
 
-from coterie.cohesive.degeneracy import induced
-from coterie.cohesive.options import checked
+from coterie.cohesive.checks import checked
 from coterie.cohesive.reach import Reach
 from coterie.graph.convert import GraphLike
 from coterie.graph.graph import Graph
@@ -13,7 +12,7 @@ from coterie.runtime.arrays import Indices
 
 
 def is_k_plex(graph: GraphLike, nodes: Iterable[Hashable], k: int) -> bool:
-    """Whether each node of the set C has at least |C| − k neighbours in it.
+    """Whether each of `nodes` has at least len(nodes) − `k` neighbours among them.
 
     >>> import coterie as ct
     >>> path = [(1, 2), (2, 3)]
@@ -22,11 +21,12 @@ def is_k_plex(graph: GraphLike, nodes: Iterable[Hashable], k: int) -> bool:
     """
     graph, k = checked("is_k_plex", graph, k)
     members = _members(graph, nodes)
-    return bool((induced(graph.links, members).counts() >= members.size - k).all())
+    with_self = Reach(graph.links).counts(members, members, 1, confined=True)
+    return bool((with_self > members.size - k).all())
 
 
 def is_k_clique(graph: GraphLike, nodes: Iterable[Hashable], k: int) -> bool:
-    """Whether every two of the nodes are within k hops, by paths that may leave the set.
+    """Whether every two of `nodes` are within `k` hops, by paths that may leave the set.
 
     >>> import coterie as ct
     >>> ct.is_k_clique([(1, 2), (2, 3)], {1, 3}, 2)
@@ -37,7 +37,7 @@ def is_k_clique(graph: GraphLike, nodes: Iterable[Hashable], k: int) -> bool:
 
 
 def is_k_club(graph: GraphLike, nodes: Iterable[Hashable], k: int) -> bool:
-    """Whether every two of the nodes are within k hops, by paths that stay in the set.
+    """Whether every two of `nodes` are within `k` hops, by paths that stay in the set.
 
     >>> import coterie as ct
     >>> path = [(1, 2), (2, 3)]
@@ -49,7 +49,7 @@ def is_k_club(graph: GraphLike, nodes: Iterable[Hashable], k: int) -> bool:
 
 
 def is_k_clan(graph: GraphLike, nodes: Iterable[Hashable], k: int) -> bool:
-    """Whether the nodes are a k-clique whose induced diameter is at most k.
+    """Whether `nodes` are a k-clique whose induced diameter is at most `k`.
 
     Only maximality sets a k-clan apart from a k-club, so this agrees with `is_k_club`. `k_clans`
     lists the maximal k-cliques that pass.
@@ -59,7 +59,7 @@ def is_k_clan(graph: GraphLike, nodes: Iterable[Hashable], k: int) -> bool:
     False
     """
     graph, k = checked("is_k_clan", graph, k)
-    return is_k_club(graph, nodes, k)
+    return Reach(graph.links).all_within(_members(graph, nodes), k, confined=True)
 
 
 def _members(graph: Graph, nodes: Iterable[Hashable]) -> Indices:

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from coterie.cohesive.degeneracy import Core, earlier
-from coterie.cohesive.maximal_cliques import Cliques, maximal_cliques
-from coterie.cohesive.views import table
+from coterie.cohesive.listing import NodeSets
+from coterie.cohesive.maximal_cliques import maximal_cliques
 from coterie.graph.groups import Groups, group_by
 from coterie.graph.union_find import flatten, join, root_of, singletons
 from coterie.runtime.arrays import Indices, offsets_of
@@ -19,6 +19,7 @@ from coterie.runtime.errors import InputError
 from coterie.runtime.kernels import inlined, kernel
 from coterie.runtime.progress import Report
 from coterie.runtime.threads import Team
+from coterie.runtime.views import table
 
 MAX_MEMBERS = 2**27  # over all maximal cliques, at about 20 bytes each
 
@@ -56,7 +57,7 @@ def chained_cliques(core: Core, k: int, team: Team, report: Report) -> tuple[Ind
     return members[is_new], labels[is_new]
 
 
-def _all_cliques(core: Core, k: int, report: Report) -> Cliques:
+def _all_cliques(core: Core, k: int, report: Report) -> NodeSets:
     sizes, members, total = [np.empty(0, np.int64)], [np.empty(0, np.uint32)], 0
     for done, batch in maximal_cliques(core.links, k):
         report("Listing cliques", done, 1)
@@ -67,14 +68,14 @@ def _all_cliques(core: Core, k: int, report: Report) -> Cliques:
                 f"the graph's maximal cliques of {k} or more nodes have over {MAX_MEMBERS:,} "
                 "members in all; use k=3, which needs none, a far larger k, or overlapping"
             )
-    return Cliques(offsets_of(np.concatenate(sizes)), np.concatenate(members))
+    return NodeSets(offsets_of(np.concatenate(sizes)), np.concatenate(members))
 
 
 @kernel
 def _chain(
     core: Core,
     k: int,
-    cliques: Cliques,
+    cliques: NodeSets,
     by_node: Groups,
     room: _Room,
     sets: Indices,
@@ -101,7 +102,7 @@ def _chain(
 
 @inlined
 def _load(
-    core: Core, k: int, cliques: Cliques, node: int, own: Indices, rows: Bits, room: _Room
+    core: Core, k: int, cliques: NodeSets, node: int, own: Indices, rows: Bits, room: _Room
 ) -> int:
     """Give a row to each of `own` with enough earlier nodes, a largest first. Returns how many."""
     for place, neighbour in enumerate(earlier(core, node)):
@@ -130,7 +131,7 @@ def _compare(k: int, rows: Bits, n_rows: int, place: int, names: Indices, sets: 
     """Join a row to those that share k − 2 bits with it. Returns how many it looked at.
 
     It stops once it is in the first row's set, since any row outside that set will find it in turn,
-    or once it lies within an earlier row, which has the same matches. Cliques that were found one
+    or once it lies within an earlier row, which has the same matches. NodeSets that were found one
     after the other are alike, so looking backwards mostly ends at once.
     """
     size = size_of(rows[place])

@@ -92,15 +92,8 @@ def words_for(count: int) -> int:
     return (count + WORD - 1) // WORD
 
 
-def packed(flags: Flags) -> Bits:
-    """The set of the positions that are marked. This and `unpacked` are for use outside kernels."""
-    octets = np.zeros(8 * words_for(flags.size), np.uint8)
-    octets[: (flags.size + 7) // 8] = np.packbits(flags, bitorder="little")
-    return octets.view("<u8").astype(np.uint64, copy=False)
-
-
 def unpacked(bits: Bits, count: int) -> Flags:
-    """Whether each number below `count` is a member."""
+    """Whether each number below `count` is a member. This is for use outside kernels."""
     octets = bits.astype("<u8", copy=False).view(np.uint8)
     return np.unpackbits(octets, count=count, bitorder="little").view(np.bool_)
 
@@ -139,7 +132,13 @@ def fill(bits: Bits, count: int) -> None:
     """Make `bits` the numbers below `count`."""
     for word in range(bits.size):
         left = count - word * WORD
-        bits[word] = ~np.uint64(0) if left >= WORD else bit(max(left, 0)) - np.uint64(1)
+        bits[word] = 0 if left <= 0 else -1 if left >= WORD else (1 << left) - 1
+
+
+@inlined
+def clear(bits: Bits) -> None:
+    for word in range(bits.size):
+        bits[word] = 0
 
 
 @inlined
@@ -180,3 +179,14 @@ def subtract(target: Bits, first: Bits, second: Bits) -> None:
 def unite(target: Bits, first: Bits, second: Bits) -> None:
     for word in range(target.size):
         target[word] = first[word] | second[word]
+
+
+@inlined
+def least_linked(near: Bits, nodes: Bits, others: Bits) -> int:
+    """The one of `nodes` whose row of `near` has the fewest of `others`, or −1 if there is none."""
+    weakest, least = -1, len(near) + 1
+    for node in ones(nodes):
+        count = count_common(near[node], others)
+        if count < least:
+            weakest, least = node, count
+    return weakest

@@ -1,4 +1,4 @@
-"""Linear and integer programs on HiGHS: quiet, repeatable, under a deadline and open to Ctrl-C."""
+"""Integer programs on HiGHS: quiet, repeatable, under a deadline and open to Ctrl-C."""
 
 import math
 import threading
@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import highspy
 import numpy as np
-from numpy.typing import ArrayLike
+from scipy import sparse
 
 from coterie.runtime.arrays import Floats
 from coterie.runtime.deadline import Deadline
@@ -17,111 +17,73 @@ _POLL_SECONDS = 0.05
 _GRACE_SECONDS = 0.5  # how long a solver that was told to stop is waited for
 
 
+class Program(NamedTuple):
+    """Maximise `worths @ x` over whole x from 0 to `most`, with `lower ≤ matrix @ x ≤ upper`."""
+
+    worths: Floats
+    most: Floats
+    matrix: Any  # dense or sparse
+    lower: Floats
+    upper: Floats
+
+
 class Solution(NamedTuple):
-    """What a solve found.
+    """The best point known, if any, and a worth that none exceeds within HiGHS's tolerances."""
 
-    Attributes:
-        values: The best feasible point, or `None` if none is known.
-        bound: A value that the objective cannot beat, within HiGHS's tolerances. It is infinite on
-            the hopeful side if nothing is known, and on the other if the program is infeasible.
-        finished: Whether `values` is proved the best, or the program infeasible.
+    values: Floats | None = None
+    bound: float = math.inf
+
+
+def maximise(
+    program: Program, deadline: Deadline, tick: Callable[[], None] = lambda: None
+) -> Solution:
+    """Solve a feasible program, and call `tick` while waiting.
+
+    >>> rows, ones = [[1, 1, 0], [1, 0, 1]], np.ones(3)
+    >>> program = Program(np.array([3.0, 2, 2]), ones, rows, np.zeros(2), np.ones(2))
+    >>> values, bound = maximise(program, Deadline(None))
+    >>> values.astype(int).tolist(), bound
+    ([0, 1, 1], 4.0)
     """
+    if deadline.passed:
+        return Solution()
+    highs = _loaded(program, deadline)
+    run = _Run(highs)
+    try:
+        run.start()
+        while not run.ended.wait(_POLL_SECONDS) and not deadline.passed:
+            tick()
+    finally:
+        run.stop()
+    return _outcome(highs) if run.ended.is_set() else run.latest
 
-    values: Floats | None
-    bound: float
-    finished: bool
+
+def _loaded(program: Program, deadline: Deadline) -> Any:
+    highs, count = highspy.Highs(), program.worths.size
+    columns, rows = np.arange(count, dtype=np.int32), sparse.csr_array(program.matrix, dtype=float)
+    entries = rows.indptr[:-1].astype(np.int32), rows.indices.astype(np.int32), rows.data
+    options = _OPTIONS | {"time_limit": deadline.remaining}
+    statuses = [
+        *(highs.setOptionValue(name, value) for name, value in options.items()),
+        highs.addVars(count, np.zeros(count), program.most),
+        highs.changeColsIntegrality(count, columns, np.ones(count, np.uint8)),
+        highs.changeColsCost(count, columns, program.worths),
+        highs.changeObjectiveSense(highspy.ObjSense.kMaximize),
+        highs.addRows(rows.shape[0], program.lower, program.upper, rows.nnz, *entries),
+    ]
+    if highspy.HighsStatus.kError in statuses:
+        raise RuntimeError("HiGHS refused the program")
+    return highs
 
 
-class Program:
-    """A linear objective over variables in [0, 1]. Rows may be added between solves.
-
-    `options` are HiGHS's own. For anything else, such as duals, use the `highs` attribute after a
-    finished solve. An unfinished solve is the program's last.
-
-    >>> program = Program([3, 2, 2], maximise=True, integral=True)
-    >>> program.add_rows([[1, 1, 0], [1, 0, 1]], upper=1)
-    >>> solution = program.solve(Deadline(None))
-    >>> solution.values.astype(int).tolist(), solution.bound, solution.finished
-    ([0, 1, 1], 4.0, True)
-    """
-
-    def __init__(
-        self, costs: ArrayLike, *, maximise: bool, integral: ArrayLike = False, **options: Any
-    ) -> None:
-        costs = np.asarray(costs, np.float64)
-        self.highs = highspy.Highs()
-        for name, value in (_OPTIONS | options).items():
-            _accepted(self.highs.setOptionValue(name, value), f"the option {name}")
-        self._columns = np.arange(costs.size, dtype=np.int32)
-        self._no_bound = math.inf if maximise else -math.inf
-        self.highs.addVars(costs.size, np.zeros(costs.size), np.ones(costs.size))
-        _accepted(self.highs.changeColsCost(costs.size, self._columns, costs), "the costs")
-        if maximise:
-            self.highs.changeObjectiveSense(highspy.ObjSense.kMaximize)
-        self.make_integral(integral)
-
-    def make_integral(self, which: ArrayLike = True) -> None:
-        """Require whole values of all variables, of none, or of those that a mask marks."""
-        mask = np.broadcast_to(which, self._columns.shape).astype(np.uint8)
-        self._integral = bool(mask.any())
-        self.highs.changeColsIntegrality(mask.size, self._columns, mask)
-
-    def set_bounds(self, columns: ArrayLike, lower: ArrayLike, upper: ArrayLike) -> None:
-        """Confine some variables to a range other than [0, 1], or fix them."""
-        columns = np.asarray(columns, np.int32)
-        limits = _spread(lower, columns.size), _spread(upper, columns.size)
-        _accepted(self.highs.changeColsBounds(columns.size, columns, *limits), "the bounds")
-
-    def add_rows(
-        self, matrix: Any, *, lower: ArrayLike = -math.inf, upper: ArrayLike = math.inf
-    ) -> None:
-        """Require `lower ≤ matrix @ x ≤ upper`, for a dense or sparse matrix."""
-        from scipy import sparse
-
-        rows = sparse.csr_array(matrix, dtype=np.float64)
-        count = rows.shape[0]
-        limits = _spread(lower, count), _spread(upper, count)
-        entries = rows.indptr[:-1].astype(np.int32), rows.indices.astype(np.int32), rows.data
-        _accepted(self.highs.addRows(count, *limits, rows.nnz, *entries), "the rows")
-
-    def solve(
-        self,
-        deadline: Deadline,
-        *,
-        start: ArrayLike | None = None,
-        tick: Callable[[], None] = lambda: None,
-    ) -> Solution:
-        """Optimise, from the feasible point `start` if given, and call `tick` while waiting."""
-        if deadline.passed:
-            return Solution(None, self._no_bound, False)
-        if start is not None:
-            values = np.asarray(start, np.float64)
-            self.highs.setSolution(values.size, self._columns, values)
-        run = _Run(self.highs, deadline, self._no_bound)
-        try:
-            run.start()
-            while not run.ended.wait(_POLL_SECONDS) and not deadline.passed:
-                tick()
-        finally:
-            run.stop()
-        return self._outcome() if run.ended.is_set() else run.latest
-
-    def _outcome(self) -> Solution:
-        status, info = self.highs.getModelStatus(), self.highs.getInfo()
-        statuses = highspy.HighsModelStatus
-        if status == statuses.kModelEmpty:
-            return Solution(np.empty(0), 0.0, True)
-        if status == statuses.kInfeasible:
-            return Solution(None, -self._no_bound, True)
-        if status not in (statuses.kOptimal, statuses.kTimeLimit, statuses.kInterrupt):
-            raise RuntimeError(f"HiGHS failed: {self.highs.modelStatusToString(status)}")
-        finished = status == statuses.kOptimal
-        feasible = info.primal_solution_status == highspy.kSolutionStatusFeasible
-        values = np.array(self.highs.getSolution().col_value) if feasible else None
-        if self._integral and info.mip_node_count >= 0 and math.isfinite(info.mip_dual_bound):
-            return Solution(values, info.mip_dual_bound, finished)
-        bound = info.objective_function_value if finished else self._no_bound
-        return Solution(values, bound, finished)
+def _outcome(highs: Any) -> Solution:
+    status, info, statuses = highs.getModelStatus(), highs.getInfo(), highspy.HighsModelStatus
+    if status not in (statuses.kOptimal, statuses.kTimeLimit, statuses.kInterrupt):
+        raise RuntimeError(f"HiGHS failed: {highs.modelStatusToString(status)}")
+    feasible = info.primal_solution_status == highspy.kSolutionStatusFeasible
+    bounded = info.mip_node_count >= 0 and math.isfinite(info.mip_dual_bound)
+    values = np.array(highs.getSolution().col_value) if feasible else None
+    return Solution(values, info.mip_dual_bound if bounded else math.inf)
 
 
 class _Run(threading.Thread):
@@ -130,14 +92,10 @@ class _Run(threading.Thread):
     A new thread also gets a new HiGHS scheduler, which no other solve or earlier fork has touched.
     """
 
-    def __init__(self, highs: Any, deadline: Deadline, no_bound: float) -> None:
+    def __init__(self, highs: Any) -> None:
         super().__init__(name="coterie-highs", daemon=True)
-        self.ended = threading.Event()
-        self.latest = Solution(None, no_bound, False)
-        self._highs = highs
-        self._stopping = False
-        # HiGHS's clock runs on from one solve to the next.
-        highs.setOptionValue("time_limit", highs.getRunTime() + deadline.remaining)
+        self.ended, self.latest = threading.Event(), Solution()
+        self._highs, self._stopping = highs, False
 
     def run(self) -> None:
         try:
@@ -162,12 +120,3 @@ class _Run(threading.Thread):
 
     def _note_point(self, event: Any) -> None:
         self.latest = self.latest._replace(values=np.array(event.data_out.mip_solution))
-
-
-def _spread(values: ArrayLike, count: int) -> Floats:
-    return np.full(count, values, np.float64)
-
-
-def _accepted(status: Any, what: str) -> None:
-    if status == highspy.HighsStatus.kError:
-        raise RuntimeError(f"HiGHS refused {what}")

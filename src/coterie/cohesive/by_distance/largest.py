@@ -1,0 +1,119 @@
+"""The largest set with all its nodes within k hops: guess, peel, and search what is left."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from coterie.cohesive.by_degree.largest import seek_plex
+from coterie.cohesive.by_distance.branching import Distances, find_within
+from coterie.cohesive.by_distance.heuristics import drop_greedily, try_balls
+from coterie.cohesive.by_distance.power import Balls, Regions, ball_ceilings, peeled
+from coterie.cohesive.colouring import colour_bound
+from coterie.cohesive.reach import Reach
+from coterie.cohesive.search import Find, Search
+from coterie.graph.adjacency import Adjacency
+from coterie.graph.components import components
+from coterie.graph.groups import any_by_label
+from coterie.runtime.arrays import Indices, Offsets
+
+
+def seek_largest(links: Adjacency, k: int, search: Search, *, confined: bool) -> None:
+    """Find a largest k-club if paths are `confined` to the group, and otherwise a k-clique."""
+    if k == 1 or links.neighbours.size == 0:
+        seek_plex(links, 1, search)
+        return
+    reach = Reach(links, search.tick)
+    balls = _peel(reach, _guess(reach, k, search), k, search, confined)
+    if not search.settled and _improve(reach, balls, k, search, confined):
+        balls = _peel(reach, balls.nodes, k, search, confined)
+    if search.settled:
+        return
+    if not confined:
+        _largest_clique(reach, balls, k, search, confined)
+        return
+    if balls.suit_one_matrix or balls.suit_sparse_graph:
+        # The largest k-clique is far easier to find than a k-club. It is a bound, and a guess.
+        with search.relaxed() as cliques:
+            _largest_clique(reach, balls, k, cliques, confined)
+        if drop_greedily(reach, cliques.best, k, search, confined):
+            balls = _peel(reach, balls.nodes, k, search, confined)
+    if not search.settled:
+        _branch(reach, balls, k, search, confined=True, club=True)
+
+
+def _guess(reach: Reach, k: int, search: Search) -> Indices:
+    """Set a first group and bound, and return the nodes that a larger group could hold."""
+    links = reach.links
+    labels, count = components(links, search.team)
+    degrees, sizes = links.counts(), np.bincount(labels)
+    start = np.array([(labels == sizes.argmax()).argmax()], np.uint32)
+    search.offer(reach.ball(start, k)[: k + 1])  # so few connected nodes have no longer path
+    # A path has no larger group than that, and nor has a ring that is not a group as a whole.
+    is_path = any_by_label(degrees < 2, labels, count)
+    is_long = ~any_by_label(degrees > 2, labels, count) & (is_path | (sizes > 2 * k + 1))
+    sizes[is_long] = sizes[is_long].clip(max=k + 1)
+    ceilings = np.minimum(ball_ceilings(links, k), sizes[labels])
+    search.limit(_h_index(ceilings))
+    try_balls(reach, k, ball_ceilings(links, k // 2) + degrees / links.n_nodes, search)
+    return np.flatnonzero(ceilings > search.best.size).astype(np.uint32)
+
+
+def _h_index(sizes: Offsets) -> int:
+    """The largest s for which s nodes each have s nodes within reach."""
+    return int(np.count_nonzero(np.sort(sizes)[::-1] > np.arange(sizes.size)))
+
+
+def _peel(reach: Reach, nodes: Indices, k: int, search: Search, confined: bool) -> Balls:
+    """Those of `nodes` that a better group could hold, given that it holds no others."""
+    search.limit(nodes.size)
+    if not search.settled and reach.all_within(nodes, k, confined=confined):
+        search.offer(nodes)
+    nodes = nodes[:0] if search.settled else nodes
+    balls = peeled(reach.links, nodes, k, search.best.size + 1, search, confined=confined)
+    search.limit(_h_index(balls.sizes))
+    return balls
+
+
+def _improve(reach: Reach, balls: Balls, k: int, search: Search, confined: bool) -> bool:
+    """Guess again, around the nodes with the largest balls. Returns whether that gained."""
+    nodes, promise = balls.nodes, np.zeros(reach.links.n_nodes)
+    before, promise[nodes] = search.best.size, balls.sizes
+    if not balls.suit_one_matrix:
+        try_balls(reach, k, promise, search)
+        nodes = nodes[np.isin(nodes, reach.ball(nodes[:1], k))]
+    drop_greedily(reach, nodes, k, search, confined)
+    return search.best.size > before
+
+
+def _largest_clique(reach: Reach, balls: Balls, k: int, search: Search, confined: bool) -> None:
+    """Find a largest k-clique. If `confined`, its paths stay among the nodes of `balls`."""
+    if balls.suit_sparse_graph:
+        seek_plex(reach.graph(*balls, k, confined=confined), 1, search)
+    else:
+        _branch(reach, balls, k, search, confined=confined, club=False)
+
+
+def _branch(
+    reach: Reach, balls: Balls, k: int, search: Search, *, confined: bool, club: bool
+) -> None:
+    """Seek a larger group from each node in turn, among those before it."""
+    regions, reaches, whole = Regions(reach.links.n_nodes, balls, k), {0: reach}, None
+    if balls.suit_one_matrix:
+        whole = Distances.of(reach, balls.nodes, k, confined=confined, club=club)
+        search.limit(colour_bound(whole.near, 1))
+
+    def finder(worker: int, first: int, last: int) -> Iterator[Find | int]:
+        if worker not in reaches:
+            reaches[worker] = Reach(reach.links, search.tick)
+        for seeds, places, nodes in regions.cover(reaches[worker], first, last, later_too=False):
+            # How regions are cut depends on the threads, so it must not affect any distance.
+            distances = whole or Distances.of(reaches[worker], nodes, k, confined=False, club=club)
+            yield from find_within(distances, places, search.best.size + 1, seeds[0] - places[0])
+            if seeds.stop < last:
+                yield seeds.stop
+
+    seed = search.best.size
+    while not search.settled and (find := search.sweep(finder, seed, balls.nodes.size)):
+        search.offer(find.members)
+        seed = find.seed
+    search.limit(search.best.size)

@@ -1,0 +1,96 @@
+"""Groups in batches, as kernels find them, and as the lazy stream of names that users get."""
+
+import math
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from coterie.cohesive.watch import OutOfTime, Watch
+from coterie.graph.graph import Graph
+from coterie.runtime.arrays import Flags, Indices, Offsets, offsets_of
+from coterie.runtime.deadline import Deadline
+from coterie.runtime.errors import warn
+from coterie.runtime.kernels import inlined
+from coterie.runtime.progress import Progress, reporting
+from coterie.runtime.threads import Team
+
+Stream = Iterator[frozenset[Hashable]]
+
+BATCH = 2**14  # members
+
+
+class NodeSets(NamedTuple):
+    """Set i is `members[offsets[i]:offsets[i + 1]]`, in no particular order."""
+
+    offsets: Offsets
+    members: Indices
+
+    @staticmethod
+    def room(capacity: int, largest: int) -> "NodeSets":
+        """Space for a kernel to fill until it holds `capacity` members or more."""
+        offsets = np.empty(capacity + 1, np.int64)
+        offsets[0] = 0
+        return NodeSets(offsets, np.empty(capacity + largest, np.uint32))
+
+    def first(self, count: int) -> "NodeSets":
+        """A copy of the first `count` sets."""
+        offsets = self.offsets[: count + 1]
+        return NodeSets(offsets.copy(), self.members[: offsets[-1]].copy())
+
+    def where(self, chosen: Flags) -> "NodeSets":
+        sizes = np.diff(self.offsets)
+        return NodeSets(offsets_of(sizes[chosen]), self.members[chosen.repeat(sizes)])
+
+    def renamed(self, names: Indices) -> "NodeSets":
+        return NodeSets(self.offsets, names.take(self.members))
+
+
+# A batch comes every few milliseconds, even if it is empty, with the share of the work done.
+Batches = Iterable[tuple[float, NodeSets]]
+
+
+@inlined
+def has_room(found: NodeSets, count: int) -> bool:
+    """Whether another set may be added to the `count` in `found`."""
+    return found.offsets[count] < found.offsets.size - 1
+
+
+@inlined
+def add_set(found: NodeSets, count: int, members: Indices, size: int, names: Indices) -> None:
+    """Put the `names` of the first `size` of `members` after the `count` sets in `found`."""
+    start = found.offsets[count]
+    for place in range(size):
+        found.members[start + place] = names[members[place]]
+    found.offsets[count + 1] = start + size
+
+
+def streamed(
+    graph: Graph,
+    list_groups: Callable[[Watch], Batches],
+    team: Team,
+    deadline: Deadline,
+    progress: Progress,
+) -> Stream:
+    """The listed groups by name, until they or the time run out."""
+    is_timed = deadline.remaining < math.inf
+
+    def named(watch: Watch) -> Stream:
+        for done, (offsets, members) in list_groups(watch):
+            watch.tick(done)
+            names = graph.nodes[members].tolist()
+            for first, last in pairwise(offsets.tolist()):
+                if is_timed and deadline.passed:
+                    raise OutOfTime
+                yield frozenset(names[first:last])
+
+    def stream() -> Stream:
+        with reporting(progress) as report:
+            try:
+                yield from named(Watch(team, deadline, report, "Listing groups"))
+            except OutOfTime:
+                warn("time_limit was reached, so the list of groups may be incomplete")
+
+    with reporting(progress):  # refuse a bad option now, not when the first group is asked for
+        return stream()
