@@ -61,3 +61,9 @@ def test_one_seed_gives_one_graph():
 def test_impossible_requests(n, k, options, message):
     with pytest.raises(ct.InputError, match=message):
         planted(n, k, **options)
+
+
+def test_too_little_room_for_the_edges_changes_nothing(monkeypatch):
+    expected = planted(500, 5)[0].to_scipy()
+    monkeypatch.setattr("coterie.generators.planted._HEADROOM", 0.1)
+    assert (planted(500, 5)[0].to_scipy() != expected).nnz == 0

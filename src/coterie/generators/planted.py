@@ -9,11 +9,13 @@ from coterie.graph.builder import build_graph
 from coterie.graph.graph import Graph
 from coterie.graph.validate import check_node_count
 from coterie.results.partition import Partition, scored_partition
-from coterie.runtime.arrays import Floats, Indices, Offsets, offsets_of
+from coterie.runtime.arrays import Floats, Indices
 from coterie.runtime.errors import InputError, check_community_count, check_count, check_number
 from coterie.runtime.kernels import int64, kernel
 from coterie.runtime.seeds import check_seed, child_seed, random_bits, random_fraction
 from coterie.runtime.threads import Team
+
+_HEADROOM = 1.2  # room for edges, over the most that a run of nodes can expect
 
 
 class _Model(NamedTuple):
@@ -36,7 +38,7 @@ def planted_partition(
     seed: int = 0,
     threads: int | None = None,
 ) -> tuple[Graph, Partition]:
-    """A random graph with communities of equal size, and those communities.
+    """A random graph of `n_nodes` in `n_communities` of equal size, and those communities.
 
     Each pair of nodes is joined independently, with one chance inside a community and another
     between two. The chances give an expected degree of `mean_degree`, of which the share `mixing`
@@ -66,15 +68,17 @@ def planted_partition(
         propensities = _power_law(n, exponent, 1 / math.sqrt(max(inside, outside, 1 / n)))
     model = _Model(propensities, k, inside, outside, child_seed(seed, "edges"))
 
-    # The same draws are made twice: first to count the edges, then to keep them.
-    counts, work = np.zeros(n, np.int64), int(n * (degree + 1) * 8)
-    team.run(_draw_edges, n, work, model, counts, np.empty(0, np.uint32))
-    offsets = offsets_of(counts)
-    targets = np.empty(offsets[-1], np.uint32)
-    team.run(_draw_edges, n, work, model, offsets, targets)
+    def draw(_: int, first: int, last: int) -> Indices:
+        room = int(_HEADROOM * (degree * propensities[first:last].sum() + 20))
+        edges = np.empty((2, room), np.uint32)
+        if (count := _draw_edges(first, last, model, edges)) > room:  # seldom: draw the same again
+            edges = np.empty((2, count), np.uint32)
+            _draw_edges(first, last, model, edges)
+        return ids.take(edges[:, :count])
 
     ids = np.random.default_rng(seed).permutation(n).astype(np.uint32)
-    graph = build_graph(np.arange(n), ids.repeat(counts), ids[targets], team=team)
+    sources, targets = np.concatenate(team.split(draw, n, int(n * (degree + 1) * 8)), axis=1)
+    graph = build_graph(np.arange(n), sources, targets, team=team)
     labels = np.empty(n, np.uint32)
     labels[ids] = np.arange(n) % k
     return graph, scored_partition(graph, labels, team)
@@ -99,21 +103,22 @@ def _power_law(n: int, exponent: float, cutoff: float) -> Floats:
 
 
 @kernel
-def _draw_edges(first: int, last: int, model: _Model, cursors: Offsets, targets: Indices) -> None:
-    """Draw each node's edges to later nodes, moving its cursor; store them if there is room.
+def _draw_edges(first: int, last: int, model: _Model, edges: Indices) -> int:
+    """Draw these nodes' edges to later nodes, and count them. Store as many as there is room for.
 
     Chances fall along the candidates, so the last one seen bounds the rest: jump ahead by a
     geometric gap, and keep the landing with the ratio of the two (Miller and Hagberg 2011).
     """
-    propensities, n = model.propensities, model.propensities.size
+    propensities, n, count = model.propensities, model.propensities.size, 0
     for node in range(first, last):
         stream, draw = int64(random_bits(model.seed, node)), 0
         for outside in range(2):
             stride = 1 if outside else model.n_communities
             base = propensities[node] * (model.chance_outside if outside else model.chance_inside)
             other, bound = node, min(base * propensities[node], 1.0)
+            log_miss = math.log1p(-bound)
             while bound > 0:
-                gap = math.log1p(-random_fraction(stream, draw)) / math.log1p(-bound)
+                gap = math.log(1 - random_fraction(stream, draw)) / log_miss
                 luck = random_fraction(stream, draw + 1)
                 other, draw = other + (int(min(gap, n)) + 1) * stride, draw + 2
                 if other >= n:
@@ -121,7 +126,9 @@ def _draw_edges(first: int, last: int, model: _Model, cursors: Offsets, targets:
                 chance = min(base * propensities[other], 1.0)
                 right_kind = not outside or (other - node) % model.n_communities != 0
                 if right_kind and luck * bound < chance:
-                    if targets.size:
-                        targets[cursors[node]] = other
-                    cursors[node] += 1
-                bound = chance
+                    if count < edges.shape[1]:
+                        edges[0, count], edges[1, count] = node, other
+                    count += 1
+                if chance < bound:
+                    bound, log_miss = chance, math.log1p(-chance)
+    return count

@@ -11,7 +11,7 @@ from coterie.generators.pairs import (
     PairSet,
     add_pair,
     has_pair,
-    home_slot,
+    home_of,
     pair_key,
     remove_pair,
 )
@@ -104,13 +104,14 @@ def _move_target(chain: Chain, source: int, old: int, new: int) -> None:
 
 @inlined
 def _look_ahead(chain: Chain, seed: int, trial: int) -> None:
-    """Start loading the edges of a later trial, and the slots that a nearer one will probe."""
+    """Start loading the edges of a later trial, and the buckets that a nearer one will probe."""
     for end in _pick_ends(chain, seed, trial + 2 * _AHEAD):
         prefetch(chain.ends, end)
     one, other = _pick_ends(chain, seed, trial + _AHEAD)
     for source in (chain.ends[one ^ 1], chain.ends[other ^ 1]):
         for target in (chain.ends[one], chain.ends[other]):
-            prefetch(chain.pairs, home_slot(chain.pairs, pair_key(source, target, chain.ordered)))
+            bucket, _ = home_of(chain.pairs, pair_key(source, target, chain.ordered))
+            prefetch(chain.pairs, bucket)
 
 
 @kernel
