@@ -4,6 +4,7 @@ import dataclasses
 import gc
 import pickle
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -11,6 +12,13 @@ import pytest
 
 import coterie as ct
 from tests.support import BARBELL, edges
+
+
+def clubs():
+    network = nx.Graph()
+    network.add_nodes_from("fed", club="x")
+    network.add_nodes_from("abc", club="y")
+    return network
 
 
 def test_views_agree_and_put_the_largest_first():
@@ -48,6 +56,7 @@ def test_it_pickles_and_cannot_be_changed():
         dict(zip("fedcba", [1, 1, 1, "x", "x", "x"], strict=True)),
         pd.Series(list("xyxyxy"), list("adbecf"), dtype="category"),
         pl.Series(list("xxxyyy")),
+        clubs().nodes(data="club"),
         [set("fed"), set(), frozenset("abc")],
         {frozenset("abc"), frozenset("def")},
     ],
@@ -102,3 +111,8 @@ def test_reading_the_sets_leaves_the_collector_as_it_was(enabled, request):
         gc.disable()
     assert ct.leiden([(1, 2)]).communities == [{1, 2}]
     assert gc.isenabled() == enabled
+
+
+def test_a_tree_is_not_taken_for_a_partition():
+    with pytest.raises(ct.InputError, match=r"best\(\) or cut"):
+        ct.modularity(edges(BARBELL), ct.paris(edges(BARBELL)))

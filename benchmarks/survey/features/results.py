@@ -102,10 +102,19 @@ def networkit_quality(name):
 
 
 def networkit_description(graph, given):
+    """Its nearest measures to five of the columns."""
+    import pandas
     from networkit import community
 
-    measures = community.IntrapartitionDensity, community.IsolatedInterpartitionConductance
-    return [measure(graph, networkit_partition(given)).run() for measure in measures]
+    partition = networkit_partition(given)
+    measures = {
+        "internal_density": community.IntrapartitionDensity,
+        "conductance": community.IsolatedInterpartitionConductance,
+        "strong": community.StablePartitionNodes,
+        "connected": community.PartitionFragmentation,
+    }
+    columns = {name: each(graph, partition).run().getValues() for name, each in measures.items()}
+    return pandas.DataFrame({"size": partition.subsetSizes(), **columns})
 
 
 def networkit_rewiring(graph, given):
@@ -115,9 +124,13 @@ def networkit_rewiring(graph, given):
 
 
 def scipy_degrees(matrix, given):
+    import pandas
+
     labels, entries = given.partition.labels, matrix.tocoo()
     outside = labels[entries.row] != labels[entries.col]
-    return np.bincount(2 * entries.row + outside, entries.data, 2 * given.n_nodes)
+    sums = np.bincount(2 * entries.row + outside, entries.data, 2 * given.n_nodes)
+    columns = {"community": labels, "internal": sums[::2], "external": sums[1::2]}
+    return pandas.DataFrame({"node": given.graph.nodes, **columns})
 
 
 def scipy_laplacian(matrix, given):

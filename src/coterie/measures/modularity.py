@@ -4,20 +4,23 @@ import math
 
 import numpy as np
 
-from coterie.graph.adjacency import Adjacency, row, weight_at
+from coterie.graph.adjacency import Adjacency, row
 from coterie.graph.graph import Graph
 from coterie.graph.groups import sum_by_label
 from coterie.measures.nulls import NullModel
 from coterie.runtime.arrays import Floats, Indices
-from coterie.runtime.kernels import kernel
+from coterie.runtime.kernels import kernel, uint32
 from coterie.runtime.threads import Team
+
+_BLOCK = 64  # nodes that are summed together, however the threads share the blocks
 
 
 def cut_weight(links: Adjacency, labels: Indices, team: Team) -> float:
     """The weight of the edges whose ends have different labels."""
-    external = np.empty(links.n_nodes)
-    team.run(_external_weights, links.n_nodes, links.offsets, links, labels, external)
-    return float(external.sum()) / 2
+    blocks = -(-links.n_nodes // _BLOCK)
+    sums = np.empty(blocks)
+    team.run(_cut_by_block, blocks, links.neighbours.size + links.n_nodes, links, labels, sums)
+    return float(sums.sum()) / 2
 
 
 def expected_inside(null: NullModel, labels: Indices) -> float:
@@ -33,11 +36,16 @@ def quality(graph: Graph, null: NullModel, labels: Indices, cut: float) -> float
 
 
 @kernel
-def _external_weights(
-    first: int, last: int, links: Adjacency, labels: Indices, external: Floats
-) -> None:
-    for node in range(first, last):
-        own, total = labels[node], 0.0
-        for entry in row(links, node):
-            total += weight_at(links, entry) * (labels[links.neighbours[entry]] != own)
-        external[node] = total
+def _cut_by_block(first: int, last: int, links: Adjacency, labels: Indices, sums: Floats) -> None:
+    for block in range(first, last):
+        count, weight = 0, 0.0  # counting is quicker, where there are no weights
+        for node in range(block * _BLOCK, min((block + 1) * _BLOCK, labels.size)):
+            own, nodes_weight = labels[uint32(node)], 0.0
+            for entry in row(links, uint32(node)):
+                is_cut = labels[links.neighbours[entry]] != own
+                if links.weights.size:
+                    nodes_weight += links.weights[entry] * is_cut
+                else:
+                    count += is_cut
+            weight += nodes_weight
+        sums[block] = count + weight

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from coterie.graph.nodes import ABSENT, NodeIndex, node_array, shown
 from coterie.results.cover import Cover, are_node_sets
+from coterie.results.dendrogram import Dendrogram
 from coterie.results.hierarchy import Hierarchy
 from coterie.results.partition import Partition
 from coterie.runtime.arrays import Indices, Offsets
@@ -67,6 +68,10 @@ def unpack(partition: PartitionLike) -> tuple[NDArray[Any] | None, Indices, NDAr
         return partition.nodes, partition.labels.astype(np.uint32), partition.ids
     if isinstance(partition, Cover):
         raise InputError("this needs a partition, not a cover; to_partition() gives the nearest")
+    if isinstance(partition, Dendrogram):
+        raise InputError("this needs a partition, not a tree; best() or cut(k) gives one level")
+    if type(partition).__name__ == "NodeDataView":  # NetworkX's `graph.nodes(data="club")`
+        partition = dict(partition)
     if isinstance(partition, Mapping):
         names = node_array(partition.keys())
         return names, *_number(node_array(partition.values()), names)
@@ -99,9 +104,9 @@ def _number(values: NDArray[Any], names: NDArray[Any] | None) -> tuple[Indices, 
     if values.ndim != 1:
         raise InputError(f"a partition must be {_FORMS}, not a table of shape {values.shape}")
     if values.dtype.kind in "iu" and values.size:
-        lowest = int(values.min())
-        if int(values.max()) - lowest < values.size and abs(lowest) < values.size:
-            return _number_nearby(values.astype(np.int64, copy=False), lowest)
+        lowest, highest = int(values.min()), int(values.max())
+        if -values.size <= lowest <= highest <= values.size:
+            return _number_nearby(values.astype(np.int64, copy=False), lowest, highest + 1 - lowest)
     if values.dtype == object:
         distinct, labels = _number_objects(values.tolist())
     else:
@@ -115,13 +120,14 @@ def _number(values: NDArray[Any], names: NDArray[Any] | None) -> tuple[Indices, 
     return labels.astype(np.uint32), distinct
 
 
-def _number_nearby(values: Offsets, lowest: int) -> tuple[Indices, Offsets]:
+def _number_nearby(values: Offsets, lowest: int, span: int) -> tuple[Indices, Offsets]:
     """Integers that lie close together need no sorting."""
     places = values - lowest if lowest else values
-    distinct = np.bincount(places).nonzero()[0]
-    numbers = np.empty(distinct[-1] + 1, np.uint32)
-    numbers[distinct] = np.arange(distinct.size, dtype=np.uint32)
-    return numbers.take(places), distinct + lowest
+    used = np.zeros(span, bool)
+    used[places] = True
+    distinct = used.nonzero()[0]
+    labels = places if distinct.size == span else (used.cumsum() - 1).take(places)
+    return labels.astype(np.uint32), distinct + lowest
 
 
 def _number_objects(values: list[Any]) -> tuple[NDArray[Any], NDArray[np.int64]]:

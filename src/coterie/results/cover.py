@@ -89,7 +89,8 @@ class Cover(Record):
         ours = np.array([label_of.get(name, len(self)) for name in other.ids.tolist()], np.int64)
         held = other.held
         held = Memberships.from_pairs(held.n_nodes, held.owners(), ours[held.labels], held.shares)
-        return all(np.array_equal(*pair) for pair in zip(self.held, held, strict=True))
+        pairs: Iterable[Any] = zip(self.held, held, strict=True)
+        return all(np.array_equal(*pair) for pair in pairs)
 
     def __hash__(self) -> int:
         return hash((self.nodes.size, *self.counts[:64].tolist()))

@@ -37,7 +37,7 @@ def consensus(
     Each edge is weighted by the share of `runs` that kept it inside a community, and the runs are
     repeated on that graph until they agree. Only edges are counted, so no n × n matrix is formed.
     The null model stays the original graph's, so a partition that every run finds is kept as it is.
-    The aim is agreement: Q may be a little lower than one run's.
+    The aim is agreement: the `Partition`'s Q may be a little lower than one run's.
 
     >>> import coterie as ct
     >>> ct.consensus([(1, 2), (2, 3), (3, 1), (3, 4), (4, 5), (5, 6), (6, 4)]).communities
@@ -56,7 +56,7 @@ def consensus(
     with reporting(progress) as report:
         for number in range(1, _MAX_ROUNDS + 1):
             found = independent_runs(search, runs, voted, team, report, f"Consensus round {number}")
-            votes, labels = _count_votes(graph.links, found, team)
+            votes = _count_votes(graph.links, found, team)
             voted, agreement = _reweighted(graph, votes / runs)
             if agreement >= _SETTLED:
                 break
@@ -64,12 +64,12 @@ def consensus(
     return scored_partition(graph, labels, team, null=model)
 
 
-def _count_votes(links: Adjacency, found: Iterable[Indices], team: Team) -> tuple[Indices, Indices]:
-    """For each entry, how many of the labellings have it inside a community; and the last one."""
+def _count_votes(links: Adjacency, found: Iterable[Indices], team: Team) -> Indices:
+    """For each entry, how many of the labellings have it inside a community."""
     votes = np.zeros(links.neighbours.size, np.uint32)
     for labels in found:
         team.run(_add_votes, links.n_nodes, links.offsets, links, labels, votes)
-    return votes, labels
+    return votes
 
 
 def _reweighted(graph: Graph, shares: Floats) -> tuple[Graph, float]:
