@@ -9,7 +9,10 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 SCRATCH := $(CURDIR)/build/test
 PYTEST := $(BIN)/python -m pytest -q
 
-.PHONY: example test lint format reference pytest pytest-bounds clean
+UV := $(BIN)/python -m uv --quiet
+OLDEST := build/oldest
+
+.PHONY: example test lint format reference pytest pytest-bounds installs oldest clean
 
 example: $(VENV)/has-coterie
 	$(BIN)/coterie detect examples/les-miserables.csv
@@ -42,6 +45,19 @@ pytest-bounds: $(VENV)/has-test-tools
 	@NUMBA_CACHE_DIR="$(SCRATCH)/bounds" NUMBA_BOUNDSCHECK=1 $(PYTEST) tests -p no:cacheprovider \
 		-m "not subprocess" --ignore=tests/cli --ignore=tests/benchmarks --ignore=tests/test_docs.py \
 		> "$(SCRATCH)/bounds.log" 2>&1
+
+# Name the interpreters to try, as in `make installs PYTHONS="python3.11 python3.14"`.
+installs: $(VENV)/has-test-tools
+	$(BIN)/python -m scripts.installs $(PYTHONS)
+
+# Every example, on the oldest libraries that pyproject.toml allows. Those warn of their own age.
+oldest: $(VENV)/has-test-tools
+	$(UV) venv --clear --python $(PYTHON) $(OLDEST)
+	$(UV) pip compile pyproject.toml --all-extras --resolution lowest-direct \
+		--python $(OLDEST) -o $(OLDEST)/pins.txt > /dev/null
+	$(UV) pip install --python $(OLDEST) -c $(OLDEST)/pins.txt --editable ".[all]" --group test
+	NUMBA_CACHE_DIR="$(OLDEST)/kernels" $(OLDEST)/bin/python -m pytest -q \
+		-W ignore::DeprecationWarning src tests/test_docs.py
 
 clean:
 	rm -rf build dist .mypy_cache .pytest_cache .ruff_cache .import_linter_cache .hypothesis
