@@ -74,6 +74,8 @@ def test_every_form(partition):
         ([set("abc"), set("defz")], "'z', which is not in the graph"),
         ([0, 0, None, 1, 1, 1], "position 2"),
         (pd.Series([0, np.nan, 0, 1, 1, 1], list("abcdef")), "node 'b'"),
+        (np.ma.masked_equal([0, 0, 0, 9, 1, 1], 9), "position 3"),
+        (np.array(["2020", "NaT"] * 3, "datetime64[Y]"), "position 1"),
         (np.zeros((6, 2)), "shape"),
         ([set("abc"), 1], "mixes"),
         ("abcdef", "not str"),

@@ -48,7 +48,7 @@ def _reverses(edges: Indices) -> Offsets:
     return np.where(keys[found] == opposites, found, -1)
 
 
-class Frame(NamedTuple):
+class Candidates(NamedTuple):
     """The pairs that a layer's edges could join: any of its sources with any of its targets."""
 
     sources: Indices
@@ -56,10 +56,10 @@ class Frame(NamedTuple):
     two_way: bool
 
     @staticmethod
-    def of(layer: Layer) -> "Frame":
+    def of(layer: Layer) -> "Candidates":
         ends = [layer.edges.ravel()] * 2 if layer.two_way else layer.edges.T
         sources, targets = (np.flatnonzero(np.bincount(end)).astype(np.uint32) for end in ends)
-        return Frame(sources, targets, layer.two_way)
+        return Candidates(sources, targets, layer.two_way)
 
     def n_pairs(self) -> int:
         loops = np.intersect1d(self.sources, self.targets, assume_unique=True).size

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from coterie.generators.layers import Frame, Layer, layers_of, rank_by_degrees
+from coterie.generators.layers import Candidates, Layer, layers_of, rank_by_degrees
 from coterie.generators.pairs import pair_set
 from coterie.generators.swaps import Chain, add_edges, swap_ends, turn_triangles
 from coterie.graph.builder import build_graph
@@ -69,12 +69,9 @@ class Rewirer:
         self._starts = [layer.edges for layer in self._layers]
         self._degrees = graph.arcs.counts(), np.bincount(graph.arcs.neighbours)
 
-        # In a dense graph nearly every swap is blocked, but the missing edges swap freely.
-        self._frame = Frame.of(self._layers[0]) if len(self._layers) == 1 else None
-        if self._frame and 2 * len(self._starts[0]) > self._frame.n_pairs():
-            self._starts = [self._frame.complement(self._starts[0])]
-        else:
-            self._frame = None
+        self._candidates = _candidates_if_dense(self._layers)
+        if self._candidates:
+            self._starts = [self._candidates.complement(self._starts[0])]
 
         pilots, solo = self._chains(team), team.solo()
         self._trials = [_trials(chain, swaps, child_seed(seed, "pilot"), solo) for chain in pilots]
@@ -86,8 +83,8 @@ class Rewirer:
         if not self._layers:
             return self._graph
         shuffled = self._shuffle(seed, team)
-        if self._frame:
-            shuffled = [self._frame.complement(shuffled[0])]
+        if self._candidates:
+            shuffled = [self._candidates.complement(shuffled[0])]
         layers = [
             old._replace(edges=edges) for old, edges in zip(self._layers, shuffled, strict=True)
         ]
@@ -133,6 +130,14 @@ class Rewirer:
             graph.nodes, sources, targets, dealt, directed=graph.directed, team=team
         )
         return replace(graph, arcs=built.arcs, notes=())
+
+
+def _candidates_if_dense(layers: list[Layer]) -> Candidates | None:
+    """In a dense graph nearly every swap is blocked, but the missing edges swap freely."""
+    if len(layers) != 1:
+        return None
+    candidates = Candidates.of(layers[0])
+    return candidates if 2 * len(layers[0].edges) > candidates.n_pairs() else None
 
 
 def _trials(pilot: Chain, swaps: float | None, seed: int, solo: Team) -> int:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from coterie.runtime.arrays import Floats, Indices, Offsets, offsets_of
 
-_BISECTIONS = 50
+_BISECTIONS = 20  # the degrees are then scaled to the exact mean
 _SAMPLE = 2**12
 
 

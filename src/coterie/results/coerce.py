@@ -72,6 +72,8 @@ def unpack(partition: PartitionLike) -> tuple[NDArray[Any] | None, Indices, NDAr
         raise InputError("this needs a partition, not a tree; best() or cut(k) gives one level")
     if type(partition).__name__ == "NodeDataView":  # NetworkX's `graph.nodes(data="club")`
         partition = dict(partition)
+    if hasattr(partition, "filled"):  # a masked array, whose gaps become `None`
+        partition = partition.tolist()
     if isinstance(partition, Mapping):
         names = node_array(partition.keys())
         return names, *_number(node_array(partition.values()), names)
@@ -111,7 +113,7 @@ def _number(values: NDArray[Any], names: NDArray[Any] | None) -> tuple[Indices, 
         distinct, labels = _number_objects(values.tolist())
     else:
         distinct, labels = np.unique(values, return_inverse=True)
-    if distinct.dtype.kind in "fO":
+    if distinct.dtype.kind in "fOmM":
         for number, label in enumerate(distinct.tolist()):
             if _is_missing(label):
                 first = int((labels == number).argmax())

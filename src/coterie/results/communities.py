@@ -142,7 +142,7 @@ def densities(graph: GraphLike, nodes: Iterable[Hashable]) -> Densities:
 
 
 def _degrees_within(graph: Graph, nodes: Iterable[Hashable]) -> Floats:
-    members = np.unique(graph.index.positions(nodes))
+    members, _ = np.unique(graph.index.positions(nodes), return_counts=True)  # sorts, not hashes
     labels = np.zeros(graph.n_nodes, np.uint32)
     labels[members] = 1
     return split_degrees(graph, labels, Team(), members)

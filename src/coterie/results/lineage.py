@@ -1,6 +1,7 @@
 """Lasting ids: which of today's communities are yesterday's, and what became of the rest."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -104,8 +105,9 @@ def _membership(levels: Sequence[Partition]) -> tuple[NDArray[Any], Any]:
 
     ids = np.concatenate([level.ids for level in levels])
     if ids.dtype.kind in "iu":
-        ids = np.unique(ids).astype(np.int64)
-        paths = np.column_stack([ids.searchsorted(level.ids)[level.labels] for level in levels])
+        ids, places = np.unique(ids.astype(np.int64), return_inverse=True)
+        starts = accumulate(map(len, levels), initial=0)
+        paths = np.column_stack([places[next(starts) + level.labels] for level in levels])
     else:  # another program's labels, which have one level and may have no order
         ids, paths = ids.astype(object), levels[0].labels[:, None]
     is_new = np.diff(paths, prepend=-1) != 0  # a leaf recurs in the levels below its own

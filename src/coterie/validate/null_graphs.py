@@ -30,8 +30,9 @@ class NullGraphs:
             ends = _ends(graph)
             self._log_degrees = _log_degrees(graph)
             features = self._features(graph, ends)
-            self._centre = features.mean(axis=1, keepdims=True)
-            self._slopes = _slopes(features - self._centre, np.log(weights))
+            centre = features.mean(axis=1)
+            self._slopes = _slopes(features - centre[:, None], np.log(weights))
+            self._intercept = (self._slopes * centre).sum()
             self._shares = [_normalised_weights(graph, end) for end in ends]
             graph = _with_weights(graph, weights / weights.max() / self._trend(features))
             self._unevenness = _node_levels(graph)[1]
@@ -51,13 +52,13 @@ class NullGraphs:
 
     def _features(self, graph: Graph, ends: tuple[Indices, Indices]) -> Floats:
         """The terms of a quadratic in the log degrees at each entry's two ends."""
-        first, second = (logs[end] for logs, end in zip(self._log_degrees, ends, strict=True))
+        first, second = (logs.take(end) for logs, end in zip(self._log_degrees, ends, strict=True))
         if not graph.directed and graph.sides is None:  # only size tells the ends apart
             first, second = np.maximum(first, second), np.minimum(first, second)
         return np.stack([first, second, first * first, first * second, second * second])
 
     def _trend(self, features: Floats) -> Floats:
-        logs = (self._slopes[:, None] * (features - self._centre)).sum(axis=0)
+        logs = np.einsum("i,ie->e", self._slopes, features) - self._intercept
         return np.exp(logs.clip(-_MAX_LOG_TREND, _MAX_LOG_TREND))
 
 
