@@ -55,8 +55,8 @@ def expected_variation(table: Overlaps, team: Team) -> float:
     Communities of one size contribute alike, and n nodes allow at most √(2n) distinct sizes.
     """
     n = int(table.counts.sum())
-    heights, height_counts = np.unique(table.row_sizes[table.row_sizes > 0], return_counts=True)
-    widths, width_counts = np.unique(table.column_sizes[table.column_sizes > 0], return_counts=True)
+    heights, height_counts = _distinct(table.row_sizes)
+    widths, width_counts = _distinct(table.column_sizes)
     terms = np.empty(heights.size)
     work = heights.size * widths.size * _STEPS_PER_PAIR
     team.run(_expected_terms, heights.size, work, n, heights, widths, width_counts, terms)
@@ -72,8 +72,15 @@ def adjusted_rand(table: Overlaps) -> float:
     return 2 * (every * together - in_rows * in_columns) / room if room else 1.0
 
 
+def _distinct(sizes: Offsets) -> tuple[Offsets, Offsets]:
+    """The sizes above 0 that occur, and how often each does."""
+    counts = np.bincount(sizes)
+    found = counts[1:].nonzero()[0] + 1
+    return found, counts[found]
+
+
 def _pairs(sizes: Offsets) -> int:
-    return int((sizes * (sizes - 1) // 2).sum())
+    return int(sizes @ (sizes - 1)) // 2
 
 
 @kernel

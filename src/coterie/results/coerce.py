@@ -70,15 +70,10 @@ def unpack(partition: PartitionLike) -> tuple[NDArray[Any] | None, Indices, NDAr
         raise InputError("this needs a partition, not a cover; to_partition() gives the nearest")
     if isinstance(partition, Dendrogram):
         raise InputError("this needs a partition, not a tree; best() or cut(k) gives one level")
-    if type(partition).__name__ == "NodeDataView":  # NetworkX's `graph.nodes(data="club")`
-        partition = dict(partition)
-    if hasattr(partition, "filled"):  # a masked array, whose gaps become `None`
-        partition = partition.tolist()
+    partition = _unwrapped(partition)
     if isinstance(partition, Mapping):
         names = node_array(partition.keys())
         return names, *_number(node_array(partition.values()), names)
-    if is_pandas(partition) and partition.ndim == 2 and {"node", "community"} <= set(partition):
-        partition = partition.set_index("node")["community"]  # as from `to_frame`
     if is_pandas(partition) and partition.ndim == 1:
         index = partition.index
         names = index.to_numpy() if index.dtype == np.int64 else node_array(index.tolist())
@@ -87,18 +82,33 @@ def unpack(partition: PartitionLike) -> tuple[NDArray[Any] | None, Indices, NDAr
         return None, *_number(np.asarray(partition), None)
     if isinstance(partition, str | bytes) or not isinstance(partition, Iterable):
         raise InputError(f"a partition must be {_FORMS}, not {type(partition).__name__}")
-
     items = list(partition)
     if items and are_node_sets(items[:1]):
-        if not are_node_sets(items):
-            raise InputError(f"the partition mixes node sets with labels; it must be {_FORMS}")
-        sizes = np.fromiter(map(len, items), np.int64, len(items))
-        numbers = np.flatnonzero(sizes)
-        labels = np.arange(numbers.size, dtype=np.uint32).repeat(sizes[numbers])
-        return node_array(list(chain.from_iterable(items))), labels, numbers
+        return _unpack_sets(items)
     if isinstance(partition, Set):
         raise InputError(f"a set of labels has no order; a partition must be {_FORMS}")
     return None, *_number(node_array(items), None)
+
+
+def _unwrapped(partition: PartitionLike) -> PartitionLike:
+    """Another library's type as the mapping, Series or list that it stands for."""
+    kind = type(partition)
+    if kind.__name__ == "NodeDataView":  # NetworkX's `graph.nodes(data="club")`
+        return dict(partition)
+    if kind.__name__ == "MaskedArray":
+        return partition.tolist()  # with `None` in its gaps
+    if is_pandas(partition) and partition.ndim == 2 and {"node", "community"} <= set(partition):
+        return partition.set_index("node")["community"]  # as from `to_frame`
+    return partition
+
+
+def _unpack_sets(sets: list[Any]) -> tuple[NDArray[Any], Indices, Offsets]:
+    if not are_node_sets(sets):
+        raise InputError(f"the partition mixes node sets with labels; it must be {_FORMS}")
+    sizes = np.fromiter(map(len, sets), np.int64, len(sets))
+    numbers = np.flatnonzero(sizes)
+    labels = np.arange(numbers.size, dtype=np.uint32).repeat(sizes[numbers])
+    return node_array(list(chain.from_iterable(sets))), labels, numbers
 
 
 def _number(values: NDArray[Any], names: NDArray[Any] | None) -> tuple[Indices, NDArray[Any]]:
