@@ -3,15 +3,18 @@ import types
 
 import pytest
 
-from coterie.optimize import order
+from coterie.optimize import lanes, order
 from coterie.runtime import deadline, threads
 
 
-@pytest.fixture(params=["in turn", "in batches"])
+@pytest.fixture(params=["one lane", "two lanes", "batches"])
 def schedule(request, monkeypatch):
-    """Run a test under both schedules, slicing even small work between threads."""
+    """Run a test under every schedule, slicing even small work between threads."""
     monkeypatch.setattr(threads, "_MIN_SLICE", 50)
-    if request.param == "in batches":
+    if request.param == "two lanes":
+        monkeypatch.setattr(lanes, "_TWO_LANE_WORK", 1)
+        monkeypatch.setattr(lanes, "_CALL_WORK", 1)
+    if request.param == "batches":
         monkeypatch.setattr(order, "_BATCHED_ENTRIES", 1)
 
 

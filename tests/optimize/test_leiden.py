@@ -290,3 +290,9 @@ def test_a_clique_is_gathered_on_the_first_level(method):
 def test_restarts_escape_a_tempting_first_move(method):
     graph = ct.as_graph(edges("ab ac bc cd:2 de df ef"))
     assert sum(spelled(method(graph, seed=seed)) == "abc|def" for seed in range(50)) >= 40
+
+
+@pytest.mark.usefixtures("schedule")
+def test_neighbours_that_choose_each_other_at_once_end_up_together(method):
+    ends = np.random.default_rng(0).permutation(4000).reshape(-1, 2).tolist()
+    assert sorted(map(sorted, method(ends).communities)) == sorted(map(sorted, ends))

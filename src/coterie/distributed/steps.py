@@ -15,7 +15,8 @@ from coterie.graph.tally import Tallies
 from coterie.graph.union_find import flatten, join, singletons
 from coterie.measures.modularity import expected_inside
 from coterie.measures.nulls import NullModel
-from coterie.optimize.choosing import STAY, Batch, commit, visit
+from coterie.optimize.batches import Batch, commit, visit
+from coterie.optimize.choosing import STAY
 from coterie.optimize.level import Communities, Level, communities_of
 from coterie.optimize.search import Search
 from coterie.runtime.arrays import Flags, Indices, frozen, offsets_of
@@ -111,7 +112,7 @@ def apply(replica: Replica, level: Level, proposals: list[Batch], refining: bool
     communities = Communities._make(array.copy() for array in replica.communities)
     movers = _unopposed(batch, n) if refining else np.arange(batch.nodes.size)
     level = _with_links(level, Adjacency.of(np.zeros(n + 1, np.int64), NO_LINKS.neighbours))
-    gain = commit(movers, level, communities, batch, np.empty(n), False)
+    gain = commit(movers, level, communities, batch, np.empty(n), np.empty(0), False)
     return Replica(communities, replica.gain + gain)
 
 

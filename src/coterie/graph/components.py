@@ -7,7 +7,7 @@ from coterie.graph.groups import UNSET, Groups, group_by, renumber
 from coterie.graph.tally import look_ahead
 from coterie.runtime.arrays import Indices
 from coterie.runtime.kernels import kernel
-from coterie.runtime.threads import Team
+from coterie.runtime.threads import PerWorker, Team
 
 
 def components(links: Adjacency, team: Team, within: Indices | None = None) -> tuple[Indices, int]:
@@ -16,12 +16,20 @@ def components(links: Adjacency, team: Team, within: Indices | None = None) -> t
     With `within`, only links between nodes of equal label count.
     """
     n = links.n_nodes
-    unreached = np.zeros(n, np.uint32) if within is None else within.copy()
-    count = n and int(unreached.max()) + 1
-    groups = group_by(unreached, count, links)
-    roots = np.empty(n, np.uint32)
-    team.run(_search, count, groups.work, links, groups, unreached, np.empty(n, np.uint32), roots)
-    return renumber(roots)
+    within = np.zeros(n, np.uint32) if within is None else within
+    count = n and int(within.max()) + 1
+    groups, pieces, unreached = (
+        group_by(within, count, links),
+        within.copy(),
+        PerWorker(within.copy),
+    )
+    queues = PerWorker(lambda: np.empty(n + 1, np.uint32))
+
+    def search(worker: int, first: int, last: int) -> None:
+        _search(first, last, links, groups, unreached[worker], queues[worker], pieces)
+
+    team.split(search, count, groups.work)
+    return renumber(pieces)
 
 
 @kernel
@@ -32,23 +40,32 @@ def _search(
     groups: Groups,
     unreached: Indices,
     queue: Indices,
-    roots: Indices,
+    pieces: Indices,
 ) -> None:
-    """Search each group breadth first. `unreached` holds a node's label until it is reached."""
+    """Search each group breadth first. `unreached` holds a node's label until it is reached.
+
+    A group's first piece keeps its label, so that threads seldom write to `pieces`.
+    """
     for group in range(first, last):
-        head = tail = groups.offsets[group]
-        end = groups.offsets[group + 1]
-        for position in range(head, end):
+        start, end = groups.offsets[group], groups.offsets[group + 1]
+        left = end - start
+        for position in range(start, end):
             root = groups.members[position]
             if unreached[root] != group:
                 continue
-            queue[tail], unreached[root], roots[root] = root, UNSET, root
-            tail += 1
-            while head < tail < end:  # in a dense group, a few rows reach every member
+            queue[0], unreached[root], head, tail = root, UNSET, 0, 1
+            while head < tail < left:  # in a dense group, a few rows reach every member
                 look_ahead(links, unreached, queue, head, tail)
-                for entry in row(links, queue[head]):
-                    neighbour = links.neighbours[entry]
-                    if unreached[neighbour] == group:
-                        queue[tail], unreached[neighbour], roots[neighbour] = neighbour, UNSET, root
-                        tail += 1
+                for entry in row(links, queue[np.uint64(head)]):
+                    # Whether a neighbour is new cannot be predicted, so list it and keep it if so.
+                    neighbour = queue[np.uint64(tail)] = links.neighbours[entry]
+                    label = unreached[neighbour]
+                    unreached[neighbour] = UNSET if label == group else label
+                    tail += label == group
                 head += 1
+            if position > start:
+                for reached in range(tail):
+                    pieces[queue[reached]] = groups.offsets.size + position
+            left -= tail
+            if left == 0:
+                break

@@ -10,8 +10,7 @@ from coterie.runtime.seeds import random_below
 
 N_BATCHES = 16
 
-_BATCHED_ENTRIES = 2**20  # below this, sharing a batch between cores costs more than it saves
-_SPARSE_DEGREE = 8  # with fewer neighbours, choosing a move is little more work than checking it
+_BATCHED_ENTRIES = 2**23  # below this, two lanes are quicker
 _WINDOW_BITS = 14  # so many nodes' rows stay in the cache
 _DEGREES = 128  # higher ones count as equal
 _LOTS = 4
@@ -19,9 +18,7 @@ _LOTS = 4
 
 def is_batched(links: Adjacency) -> bool:
     """Whether the nodes move in `N_BATCHES` batches, rather than one at a time."""
-    entries = links.neighbours.size
-    is_sparse = entries < _SPARSE_DEGREE * links.n_nodes
-    return entries >= _BATCHED_ENTRIES * (_SPARSE_DEGREE if is_sparse else 1)
+    return links.neighbours.size >= _BATCHED_ENTRIES
 
 
 def visiting_order(links: Adjacency, seed: int) -> Indices:

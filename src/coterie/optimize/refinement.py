@@ -3,12 +3,12 @@
 import numpy as np
 
 from coterie.graph.adjacency import row, weight_at
-from coterie.graph.groups import Groups, group_by
+from coterie.graph.groups import UNSET, Groups, group_by
 from coterie.graph.tally import Tallies, look_ahead
 from coterie.optimize.level import Communities, Level, attraction, count_in, expected, is_pinned
 from coterie.runtime.arrays import Floats, Indices
-from coterie.runtime.kernels import inlined, kernel, uint32
-from coterie.runtime.threads import Team
+from coterie.runtime.kernels import inlined, kernel, prefetch, uint32
+from coterie.runtime.threads import PerWorker, Team
 
 
 def refine(
@@ -21,37 +21,40 @@ def refine(
     n = labels.size
     groups = group_by(labels, count, level.links, order)
     # A part is named by its first node's position among the members. One range check then tells
-    # whether it is in a given community, whatever other threads are doing in theirs.
-    volumes = np.zeros((n + 1, level.masses.shape[1]))
-    parts = Communities(np.empty(n, np.uint32), volumes, np.zeros(n + 1, np.uint32))
-    team.run(_start_alone, n, 4 * n, level, groups.members, parts)
-    team.split(
-        lambda worker, first, last: _gather(first, last, level, groups, parts, tallies[worker]),
-        count,
-        groups.work,
-    )
-    numbers = (parts.sizes > 0).cumsum(dtype=np.uint32)
-    return numbers.take(parts.labels) - 1, int(numbers[-1])
+    # whether it is in a given community.
+    volumes, sizes = np.zeros((n + 1, level.masses.shape[1])), np.zeros(n + 1, np.uint32)
+    parts = PerWorker(lambda: Communities(np.full(n, UNSET, np.uint32), volumes, sizes))
+    joined, numbers = np.empty(n, np.uint32), np.empty(n, np.uint32)
 
+    def gather(worker: int, first: int, last: int) -> None:
+        _gather(first, last, level, groups, parts[worker], tallies[worker], joined)
 
-@kernel
-def _start_alone(first: int, last: int, level: Level, members: Indices, parts: Communities) -> None:
-    for position in range(first, last):
-        parts.labels[members[position]] = position
-        count_in(level, parts, members[position], uint32(position), 1)
+    team.split(gather, count, groups.work)
+    return numbers, _number(groups.members, joined, sizes, numbers)
 
 
 @kernel
 def _gather(
-    first: int, last: int, level: Level, groups: Groups, parts: Communities, tally: Floats
+    first: int,
+    last: int,
+    level: Level,
+    groups: Groups,
+    parts: Communities,
+    tally: Floats,
+    joined: Indices,
 ) -> None:
-    links = level.links
+    """Find the part that the member at each position has `joined`."""
+    links, members = level.links, groups.members
     for community in range(first, last):
         start, end = groups.offsets[community], groups.offsets[community + 1]
         outside = uint32(end - start)  # the one slot for every part of another community
         for position in range(start, end):
-            look_ahead(links, parts.labels, groups.members, position, groups.members.size)
-            node = groups.members[position]
+            _prefetch_member(level, parts.labels, members, position + 24)
+            parts.labels[members[position]] = joined[position] = position
+            count_in(level, parts, members[position], uint32(position), 1)
+        for position in range(start, end):
+            look_ahead(links, parts.labels, members, position, members.size)
+            node = members[position]
             if parts.sizes[position] != level.sizes[node] or is_pinned(level, node):
                 continue
             rates = attraction(level, node)
@@ -69,10 +72,29 @@ def _gather(
             tally[outside] = 0.0
             if best != outside:
                 parts.sizes[position] = 0
-                parts.labels[node] = start + best
+                parts.labels[node] = joined[position] = start + best
                 count_in(level, parts, node, parts.labels[node], 1)
 
 
 @inlined
 def _slot(part: int, start: int, outside: int) -> int:
     return min(uint32(part - start), outside)  # a part before `start` wraps around
+
+
+@inlined
+def _prefetch_member(level: Level, labels: Indices, members: Indices, position: int) -> None:
+    if position < members.size:
+        prefetch(labels, members[position])
+        prefetch(level.masses, members[position])
+        prefetch(level.sizes, members[position])
+
+
+@kernel
+def _number(members: Indices, joined: Indices, sizes: Indices, numbers: Indices) -> int:
+    """Give each node its part's rank among those that are not empty. This overwrites `sizes`."""
+    count = 0
+    for part in range(members.size):
+        sizes[part], count = count, count + (sizes[part] > 0)
+    for position in range(members.size):
+        numbers[members[position]] = sizes[joined[position]]
+    return count

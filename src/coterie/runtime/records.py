@@ -49,7 +49,7 @@ class Record:
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
-            if isinstance(value, np.ndarray):
+            if isinstance(value, np.ndarray) and value.flags.writeable:
                 object.__setattr__(self, name, frozen(value))
 
     def __reduce__(self) -> tuple[Any, ...]:

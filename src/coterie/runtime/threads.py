@@ -44,6 +44,17 @@ def usable_cores() -> int:
     return os.cpu_count() or 1
 
 
+class PerWorker(dict[int, Item]):
+    """Scratch space for each worker, which `make` gives when the worker first asks for it."""
+
+    def __init__(self, make: Callable[[], Item]) -> None:
+        self._make = make
+
+    def __missing__(self, worker: int) -> Item:
+        self[worker] = self._make()
+        return self[worker]
+
+
 class Team:
     """The threads of one public call: the caller's own, which is worker 0, and some of the pool's.
 

@@ -1,0 +1,38 @@
+import numba
+import numpy as np
+import pytest
+
+from coterie.runtime import lockstep
+from coterie.runtime.threads import Team
+
+
+@numba.njit(nogil=True)
+def _relay(worker, clock, totals):
+    """At each step a lane adds the other's last total to its own, skipping every other step."""
+    while True:
+        step = lockstep.current_step(clock)
+        if step == totals.shape[1] - 2:
+            return
+        lane = lockstep.begin(clock, step, worker, 0)
+        if lane == lockstep.STALLED:
+            return
+        if lane != lockstep.OVER:
+            totals[lane, step + 2] += (totals[lane, step] + 2 * totals[1 - lane, step]) % 1009
+            lockstep.end(clock, lane, step, step + 2)
+
+
+@pytest.mark.parametrize("threads", [1, 2, 5])
+def test_each_step_is_taken_once_and_sees_all_earlier_ones(threads):
+    totals, clock = np.zeros((2, 20_002), np.int64), lockstep.new_clock(2)
+    totals[:, 0] = first, second = 1, 5
+    Team(threads).map(lambda worker, _: _relay(worker, clock, totals), range(threads))
+    for step in range(2, 20_002, 2):
+        first, second = (first + 2 * second) % 1009, (second + 2 * first) % 1009
+        assert totals[:, step].tolist() == [first, second]
+
+
+def test_a_thread_leaves_when_another_is_stuck_in_a_step():
+    totals, clock = np.ones((2, 10), np.int64), lockstep.new_clock(2)
+    clock[1] = 1
+    _relay(0, clock, totals)
+    assert totals[:, 2::2].tolist() == [[4, 1, 1, 1], [1, 1, 1, 1]]
