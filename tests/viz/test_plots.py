@@ -1,4 +1,5 @@
 import io
+import re
 import sys
 from itertools import combinations
 
@@ -20,6 +21,7 @@ PLOTS = {
     "map": lambda graph, ax: ct.viz.network(graph, ct.leiden(graph), ax=ax, max_nodes=0),
     "matrix": lambda graph, ax: ct.viz.matrix(graph, ct.leiden(graph), ax=ax),
     "dendrogram": lambda graph, ax: ct.viz.dendrogram(ct.greedy_modularity(graph), ax=ax),
+    "hierarchy": lambda graph, ax: ct.viz.dendrogram(ct.nested(graph, max_size=1), ax=ax),
     "profile": lambda graph, ax: ct.viz.resolution_profile(
         ct.scan(graph, resolutions=[0.5, 1, 2], runs=2), ax=ax
     ),
@@ -110,6 +112,12 @@ def test_names_can_be_chosen(names, expected, max_nodes, karate, ax):
     assert {text for text in written(ax) if "#" not in text} == expected
 
 
+def test_fewer_names_are_written_if_they_are_long(ax):
+    network = nx.ring_of_cliques(12, 5)
+    ct.viz.network(nx.relabel_nodes(network, "{:025}".format), np.arange(60) // 5, ax=ax)
+    assert 0 < sum("#" not in text for text in written(ax)) <= 12
+
+
 def test_arrows_point_at_their_targets(ax):
     ct.viz.network(ct.as_graph([("a", "b")], directed=True), [0, 0], ax=ax)
     tip = part(ax, "arrows").get_paths()[0].vertices[0]
@@ -165,8 +173,8 @@ def test_a_large_matrix_sums_its_cells(ax):
 def test_dendrogram_has_each_merge_and_cuts_the_best_level(karate, ax):
     tree = ct.paris(karate[0])
     ct.viz.dendrogram(tree, ax=ax)
-    branches = np.array(part(ax, "branches").get_segments())
-    assert np.array_equal(branches[::2, 2, 0], tree.linkage[:, 2])
+    forks = np.array(part(ax, "forks").get_segments())
+    assert np.array_equal(np.sort(forks[:, 0, 0]), tree.linkage[:, 2])
     cut = hierarchy.fcluster(tree.linkage, ax.lines[0].get_xdata()[0], "distance")
     assert ct.compare(cut, tree.best()).ari == 1
     in_order = cut[[int(name) for name in written(ax)]]
@@ -184,6 +192,27 @@ def test_a_deep_tree_shows_its_top(ax):
 def test_dendrogram_needs_a_tree(karate, ax):
     with pytest.raises(ct.InputError, match="not Partition"):
         ct.viz.dendrogram(karate[1], ax=ax)
+    with pytest.raises(ct.InputError, match="not a Hierarchy"):
+        ct.viz.dendrogram(ct.nested(karate[0]), ax=ax, n_communities=2)
+
+
+@pytest.mark.parametrize("is_saved", [False, True])
+def test_a_hierarchy_has_a_branch_for_each_community(karate, ax, is_saved, tmp_path):
+    tree = ct.nested(karate[0], max_size=4)
+    ct.write(tree, tmp_path / "tree.json")
+    ct.viz.dendrogram(ct.read_result(tmp_path / "tree.json") if is_saved else tree, ax=ax)
+    rows = tree.to_frame()
+    levels = [-x for _, (x, _) in part(ax, "branches").get_segments()]
+    assert sorted(levels) == sorted(rows.drop_duplicates("community")["level"])
+    named = dict(re.match(r"#(\d+): (\d+)", name).groups() for name in written(ax))
+    assert len(named) == len(tree.leaves)
+    assert all(tree.leaves.membership[int(node)] == int(leaf) for leaf, node in named.items())
+
+
+def test_a_wide_hierarchy_shows_its_largest_communities(ax):
+    ct.viz.dendrogram(ct.nested(nx.caveman_graph(30, 4), max_size=2), ax=ax, max_leaves=5)
+    assert written(ax)[::4] == ["#0: 0 and 3 more", "26 smaller ones"]
+    assert "5 branches are shown" in small_print(ax)
 
 
 def test_profile_marks_the_plateau(ax):

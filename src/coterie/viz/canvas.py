@@ -3,10 +3,12 @@
 import functools
 import textwrap
 from collections.abc import Sequence
+from numbers import Integral
 from typing import Any
 
 from coterie.runtime.errors import InputError
 from coterie.runtime.extras import import_extra
+from coterie.runtime.wording import shortened
 from coterie.viz.colours import FAINT_INK, INK, NEUTRAL
 
 Axes = Any
@@ -53,6 +55,10 @@ def literal(size: float, colour: Any = INK) -> dict[str, Any]:
     """The properties of a text that holds users' names, so that `$x$` is not set as a formula."""
     family = [*matplotlib("font_manager").FontProperties().get_family(), *_installed_fallbacks()]
     return {"parse_math": False, "usetex": False, "size": size, "color": colour, "family": family}
+
+
+def community_title(community: Any) -> str:
+    return f"#{community}" if isinstance(community, Integral) else shortened(community, 20)
 
 
 def halo() -> list[Any]:

@@ -1,15 +1,19 @@
-"""`dendrogram`: a tree of merges, coloured by one of its levels."""
+"""`dendrogram`: a tree of merges or of nested communities, coloured by one of its levels."""
+
+from typing import Any
 
 import numpy as np
 
 from coterie.results.dendrogram import Dendrogram
+from coterie.results.hierarchy import Hierarchy
 from coterie.results.partition import Partition
 from coterie.runtime.arrays import Floats
 from coterie.runtime.errors import InputError, check_count
-from coterie.runtime.wording import counted, shortened
+from coterie.runtime.wording import counted
 from coterie.viz import canvas
-from coterie.viz.canvas import NAME_LENGTH, Axes, literal, matplotlib
-from coterie.viz.colours import FAINT_INK, in_turn, rgba
+from coterie.viz.branches import Branch, top_of_dendrogram, top_of_hierarchy
+from coterie.viz.canvas import Axes, literal, matplotlib
+from coterie.viz.colours import FAINT_INK, PALETTE, rgba
 
 _ROW_INCHES = 0.125
 _LEAST_POINTS = 4.0  # smaller names cannot be read
@@ -18,7 +22,7 @@ _HEIGHTS = (1e-150, 1e150)  # Matplotlib overflows on an axis much longer than t
 
 
 def dendrogram(
-    tree: Dendrogram,
+    tree: Dendrogram | Hierarchy,
     *,
     ax: Axes | None = None,
     n_communities: int | None = None,
@@ -27,7 +31,9 @@ def dendrogram(
     """Draw `tree` with its leaves down the left, and return the Matplotlib axes.
 
     Args:
-        n_communities: The level to colour and mark. By default, that of highest modularity.
+        tree: A `Dendrogram`, or a `Hierarchy`, which is coloured by its top level.
+        ax: The axes to draw on. By default, those of a new figure.
+        n_communities: A `Dendrogram`'s level to colour and mark. By default, its best.
         max_leaves: A larger tree is shown from its root down to this many branches. Each is named
             after its best-connected node.
 
@@ -37,44 +43,81 @@ def dendrogram(
     >>> ax = ct.viz.dendrogram(tree, ax=Figure().subplots())
     """
     canvas.check_axes(ax)
-    if not isinstance(tree, Dendrogram):
+    if not isinstance(tree, Dendrogram | Hierarchy):
         raise InputError(
-            f"this draws a Dendrogram, such as paris(graph) gives, not {type(tree).__name__}"
+            "tree must be a Dendrogram or a Hierarchy, such as paris or nested gives, not "
+            f"{type(tree).__name__}"
         )
-    n = tree.nodes.size
-    count = min(check_count("max_leaves", max_leaves, least=2), n)
+    if isinstance(tree, Hierarchy) and n_communities is not None:
+        raise InputError("n_communities cuts a Dendrogram, not a Hierarchy; leave it out")
+    count = min(check_count("max_leaves", max_leaves, least=2), tree.nodes.size)
+    if isinstance(tree, Hierarchy):
+        return _draw_hierarchy(ax, tree, count) if count else _draw_nothing(ax, count)
     level = tree.best() if n_communities is None else tree.cut(n_communities)
-    ax = canvas.axes_for(ax, 6.5, min(max(_ROW_INCHES * count + 0.9, 2.5), 40))
-    canvas.keep_spines(ax, "bottom")
-    if n < 2:
-        ax.set(xticks=[], yticks=[])
-        canvas.caption(ax, [f"A tree of {counted(n, 'node')} has no merges."])
-        return ax
+    return _draw_merges(ax, tree, count, level) if count > 1 else _draw_nothing(ax, count)
 
-    first, first_above = n - count, n - len(level)  # the first merge drawn, and the first not made
-    heights = tree.linkage[:, 2].clip(-_HEIGHTS[1], _HEIGHTS[1])
-    floor = _scale_heights(ax, heights[first:], is_whole=first == 0)
-    leaves, leaders = _leaves(tree, first), _leaders(tree)
-    colours = in_turn(len(level))[level.labels]
 
-    spots = {cluster: (floor, float(place)) for place, cluster in enumerate(leaves)}
-    branches, inks = [], []
-    for merge, children in enumerate(tree.linkage[first:, :2].astype(np.int64).tolist(), first):
-        x, y = max(heights[merge], floor), sum(spots[child][1] for child in children) / 2
-        spots[n + merge] = x, y
-        branches += [[spots[child], (x, spots[child][1]), (x, y)] for child in children]
-        inks += [colours[leaders[child]] if child < n + first_above else -1 for child in children]
-    lines = matplotlib("collections").LineCollection(
-        branches, colors=rgba(np.array(inks)), linewidths=1.2, gid="branches", clip_on=False
-    )
-    ax.add_collection(lines, autolim=False)
-    ax.set_ylim(count - 0.3, -0.7)
-
-    note = _mark_level(ax, level, np.maximum(heights[first:], floor), floor)
-    hidden = [f"The top {count:,} branches of {n:,} nodes are shown."] * (first > 0)
-    canvas.caption(ax, ["Height of merge.", note, *hidden])
-    _name_leaves(ax, tree, leaves, leaders)
+def _draw_nothing(ax: Axes | None, n_nodes: int) -> Axes:
+    ax = _axes_for(ax, 0)
+    ax.set(xticks=[], yticks=[])
+    canvas.caption(ax, [f"A tree of {counted(n_nodes, 'node')} has no branches."])
     return ax
+
+
+def _draw_merges(ax: Axes | None, tree: Dendrogram, count: int, level: Partition) -> Axes:
+    ax, n = _axes_for(ax, count), tree.nodes.size
+    heights = tree.linkage[n - count :, 2].clip(-_HEIGHTS[1], _HEIGHTS[1])
+    floor = _scale_heights(ax, heights, is_whole=count == n)
+    heights = np.maximum(heights, floor)
+    _draw_branches(ax, top_of_dendrogram(tree, heights).descendants(), level, floor)
+    hidden = [f"The top {count:,} branches of {n:,} nodes are shown."] * (count < n)
+    canvas.caption(ax, ["Height of merge.", _mark_level(ax, level, heights, floor), *hidden])
+    return ax
+
+
+def _draw_hierarchy(ax: Axes | None, tree: Hierarchy, max_tips: int) -> Axes:
+    branches = top_of_hierarchy(tree, max_tips).descendants()
+    n_tips = sum(not branch.children for branch in branches)
+    ax, depth = _axes_for(ax, n_tips), 1 - int(min(branch.height for branch in branches))
+    ax.set_xlim(-depth, 0.02 * depth)
+    ax.set_xticks(-0.5 - np.arange(depth), map(str, range(depth)))
+    _draw_branches(ax, branches, tree.levels[0], -depth)
+    top = counted(len(tree.levels[0]), "community", "communities")
+    facts = f"Level. The top has {top}, with {counted(len(tree.leaves), 'leaf', 'leaves')}."
+    canvas.caption(ax, [facts] + [f"{n_tips:,} branches are shown."] * (n_tips < len(tree.leaves)))
+    return ax
+
+
+def _axes_for(ax: Axes | None, n_rows: int) -> Axes:
+    ax = canvas.axes_for(ax, 6.5, min(max(_ROW_INCHES * n_rows + 0.9, 2.5), 40))
+    canvas.keep_spines(ax, "bottom")
+    return ax
+
+
+def _draw_branches(ax: Axes, branches: list[Branch], level: Partition, floor: float) -> None:
+    """A branch has the colour of its community in `level`, or is grey if it holds several."""
+    tips = [branch for branch in branches if not branch.children]
+    spots = {tip: (floor, float(place)) for place, tip in enumerate(tips)}
+    lines: dict[str, list[tuple[Branch, Any]]] = {"forks": [], "branches": []}
+    for fork in (branch for branch in reversed(branches) if branch.children):
+        x, starts = fork.height, [spots[child] for child in fork.children]
+        spots[fork] = x, (starts[0][1] + starts[-1][1]) / 2
+        lines["forks"].append((fork, [(x, starts[0][1]), (x, starts[-1][1])]))
+        lines["branches"] += [(c, [spots[c], (x, spots[c][1])]) for c in fork.children]
+    for name, pairs in lines.items():
+        owners, segments = zip(*pairs, strict=True)
+        labels = level.labels[[owner.leader for owner in owners]]
+        is_within = level.sizes[labels] >= [owner.size for owner in owners]
+        inks = rgba(np.where(is_within, labels % len(PALETTE), -1))
+        style = {"linewidths": 1.2, "capstyle": "projecting", "gid": name, "clip_on": False}
+        drawn = matplotlib("collections").LineCollection(segments, colors=inks, **style)
+        ax.add_collection(drawn, autolim=False)
+    ax.set(ylim=(len(tips) - 0.3, -0.7), yticks=[])
+
+    size = min(0.85 * canvas.size_in_points(ax)[1] / len(tips), 8)
+    if size >= _LEAST_POINTS:
+        ax.tick_params(axis="y", length=0)
+        ax.set_yticks(range(len(tips)), [tip.name for tip in tips], **literal(size))
 
 
 def _mark_level(ax: Axes, level: Partition, heights: Floats, floor: float) -> str:
@@ -101,44 +144,5 @@ def _scale_heights(ax: Axes, heights: Floats, *, is_whole: bool) -> float:
     span = high - low or abs(high) or 1.0
     floor = min(low, 0.0) if is_whole else low - 0.05 * span
     ax.set_xlim(floor, high + 0.02 * span)
+    ax.xaxis.get_offset_text().set_size(8)
     return floor
-
-
-def _leaves(tree: Dendrogram, first: int) -> list[int]:
-    """The clusters that exist before merge `first`, in an order in which no branches cross."""
-    n, leaves = tree.nodes.size, []
-    waiting = [2 * n - 2]
-    while waiting:
-        if (cluster := waiting.pop()) < n + first:
-            leaves.append(cluster)
-        else:
-            waiting += sorted(map(int, tree.linkage[cluster - n, :2]), key=lambda c: _size(tree, c))
-    return leaves
-
-
-def _size(tree: Dendrogram, cluster: int) -> int:
-    n = tree.nodes.size
-    return 1 if cluster < n else int(tree.linkage[cluster - n, 3])
-
-
-def _leaders(tree: Dendrogram) -> list[int]:
-    """The best-connected node of each cluster."""
-    degrees, leaders = tree.graph.degrees.tolist(), list(range(tree.nodes.size))
-    for left, right in tree.linkage[:, :2].astype(np.int64).tolist():
-        one, other = leaders[left], leaders[right]
-        leaders.append(one if degrees[one] >= degrees[other] else other)
-    return leaders
-
-
-def _name_leaves(ax: Axes, tree: Dendrogram, leaves: list[int], leaders: list[int]) -> None:
-    size = min(0.85 * canvas.size_in_points(ax)[1] / len(leaves), 8)
-    if size < _LEAST_POINTS:
-        ax.set_yticks([])
-        return
-    names = [
-        shortened(tree.nodes[leaders[leaf]], NAME_LENGTH)
-        + (f" and {_size(tree, leaf) - 1:,} more" if _size(tree, leaf) > 1 else "")
-        for leaf in leaves
-    ]
-    ax.tick_params(axis="y", length=0)
-    ax.set_yticks(range(len(leaves)), names, **literal(size))

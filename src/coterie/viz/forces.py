@@ -15,7 +15,7 @@ from coterie.runtime.kernels import inlined, kernel
 from coterie.runtime.seeds import random_below
 from coterie.runtime.threads import Team
 
-_ROUNDS = 100
+_ROUNDS, _ROUNDS_AT_ONCE = 100, 20
 _SAMPLE = 200  # in a larger group, a disc feels about this many of the others in each round
 _DIRECTIONS = 16
 _SLACK = 1e-6
@@ -44,11 +44,10 @@ class Forces(NamedTuple):
 def relax(discs: Discs, forces: Forces, heat: float, seed: int, team: Team) -> None:
     """Move towards a balance of forces, by steps that start at `heat` times a group's radius."""
     sizes = np.diff(discs.groups.offsets)
-    work = offsets_of(sizes * np.minimum(sizes, _SAMPLE))
+    work = offsets_of(sizes * np.minimum(sizes, _SAMPLE) * _ROUNDS_AT_ONCE)
     reach = np.sqrt(np.bincount(discs.labels, discs.radii**2, sizes.size) / forces.gravity)
-    for turn in range(_ROUNDS):
-        limits = reach * heat * (1 - turn / _ROUNDS) ** 2
-        team.run(_step, sizes.size, work, discs, forces, limits, seed ^ turn << 32)
+    for start in range(0, _ROUNDS, _ROUNDS_AT_ONCE):
+        team.run(_relax, sizes.size, work, discs, forces, reach * heat, start, seed)
 
 
 def separate(discs: Discs) -> None:
@@ -58,20 +57,29 @@ def separate(discs: Discs) -> None:
 
 
 @kernel
-def _step(first: int, last: int, discs: Discs, forces: Forces, limits: Floats, seed: int) -> None:
+def _relax(
+    first: int, last: int, discs: Discs, forces: Forces, limits: Floats, start: int, seed: int
+) -> None:
     for group in range(first, last):
-        start, end = discs.groups.offsets[group], discs.groups.offsets[group + 1]
-        stride = (end - start) // _SAMPLE + 1
-        for position in range(start, end):
-            disc = discs.groups.members[position]
-            sample = start + random_below(seed, position, stride)
-            push_x, push_y, crowding = _repulsion(discs, disc, sample, end, stride)
-            pull_x, pull_y, tension = _attraction(discs, disc, forces)
-            # Dividing by the stiffness makes this a damped Newton step.
-            x, y, stiffness = push_x + pull_x, push_y + pull_y, crowding + tension
-            step = min(1 / stiffness, limits[group] / (math.sqrt(x * x + y * y) + _SLACK))
-            discs.centres[disc, 0] += step * x
-            discs.centres[disc, 1] += step * y
+        for turn in range(start, start + _ROUNDS_AT_ONCE):
+            cooling = 1 - turn / _ROUNDS
+            _step(discs, forces, group, limits[group] * cooling * cooling, seed ^ turn << 32)
+
+
+@inlined
+def _step(discs: Discs, forces: Forces, group: int, limit: float, seed: int) -> None:
+    start, end = discs.groups.offsets[group], discs.groups.offsets[group + 1]
+    stride = (end - start) // _SAMPLE + 1
+    for position in range(start, end):
+        disc = discs.groups.members[position]
+        sample = start + random_below(seed, position, stride)
+        push_x, push_y, crowding = _repulsion(discs, disc, sample, end, stride)
+        pull_x, pull_y, tension = _attraction(discs, disc, forces)
+        # Dividing by the stiffness makes this a damped Newton step.
+        x, y, stiffness = push_x + pull_x, push_y + pull_y, crowding + tension
+        step = min(1 / stiffness, limit / (math.sqrt(x * x + y * y) + _SLACK))
+        discs.centres[disc, 0] += step * x
+        discs.centres[disc, 1] += step * y
 
 
 @inlined

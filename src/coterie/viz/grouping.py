@@ -81,10 +81,3 @@ def as_grouping(graph: Graph, partition: PartitionLike) -> Grouping:
     )
     order = order[: np.count_nonzero(sizes)]
     return Grouping(graph, held, ids[order], sizes[order], depth)
-
-
-def ranks_within(labels: NDArray[Any], order: NDArray[Any]) -> Offsets:
-    """Each item's place, from 0, among those of its label. `order` must sort the labels."""
-    ranks = np.empty(labels.size, np.int64)
-    ranks[order] = np.arange(labels.size) - offsets_of(np.bincount(labels))[labels[order]]
-    return ranks

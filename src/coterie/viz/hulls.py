@@ -9,6 +9,7 @@ _MARGIN = 0.25
 _SHRUNK = 0.75
 _GUESTS = 400  # how many shared nodes the hulls try to take in, all together
 _COMPASS = np.exp(1j * np.linspace(0, 2 * np.pi, 64, endpoint=False)).view(float).reshape(-1, 2)
+_SMOOTHING = np.mean([np.roll(np.eye(len(_COMPASS)), turn, 0) for turn in range(-3, 4)], axis=0)
 
 
 def hulls_of(grouping: Grouping, places: Floats, radii: Floats) -> list[Floats]:
@@ -40,7 +41,7 @@ def _outline(places: Floats, radii: Floats) -> Floats:
     reaches = places @ _COMPASS.T + radii[:, None]
     farthest = reaches.argmax(axis=0)
     corners = places[farthest] + radii[farthest, None] * _COMPASS
-    rounded = np.mean([np.roll(corners, turn, axis=0) for turn in range(-3, 4)], axis=0)
+    rounded = _SMOOTHING @ corners
     # Shrinking it, and then padding it until it holds the circles again, blunts its corners.
     rounded = _SHRUNK * rounded + (1 - _SHRUNK) * (corners.min(axis=0) + corners.max(axis=0)) / 2
     return rounded + _COMPASS * (reaches.max(axis=0) - (rounded * _COMPASS).sum(axis=1)).max()

@@ -9,6 +9,7 @@ from coterie.viz.canvas import Axes, halo, literal, matplotlib
 
 _SIDES = np.array([(0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (-1, 1), (1, -1), (-1, -1)], float)
 _PADDING = 1.0  # points
+_NARROWEST = 0.4  # the mean width of a name's letters, for each point of their size
 
 
 class Lettering:
@@ -22,6 +23,9 @@ class Lettering:
 
     def inside(self, circle: int, text: str, size: float, colour: Any, **style: Any) -> bool:
         """Write in the middle of a circle, if the text fits there."""
+        longest = max(map(len, text.split("\n")))
+        if longest * _NARROWEST * size > 2 * self._radii[circle] * self._scale:
+            return False  # without measuring, which is slow
         half = self._half_extent(text, size)
         if np.hypot(half[0], half[1] * 0.6) - _PADDING / self._scale > self._radii[circle]:
             return False
@@ -44,7 +48,7 @@ class Lettering:
         angles = np.linspace(0, 2 * np.pi, len(outline), endpoint=False)
         ways = np.column_stack([np.cos(angles), np.sin(angles)])
         spots = outline + ways * (np.abs(ways) @ half)[:, None]
-        gaps = np.linalg.norm(spots[:, None] - self._places[others], axis=2)
+        gaps = np.abs(spots.view(complex) - self._places[others].view(complex).T)
         nearest = gaps.min(axis=1) if gaps.size else ways[:, 1]
         costs = 100 * self._costs(spots, half) - nearest
         if np.isfinite(costs.min()):
@@ -53,13 +57,18 @@ class Lettering:
 
     def _costs(self, spots: Floats, half: Floats) -> Floats:
         """How much of the circles a text hides at each spot. Infinite if it cannot go there."""
-        gaps = np.maximum(np.abs(spots[:, None] - self._places) - half, 0)
+        reach = half + half[1] + self._radii.max()
+        near = np.all(
+            (self._places > spots.min(0) - reach) & (self._places < spots.max(0) + reach), 1
+        )
+        places, radii = self._places[near], self._radii[near]
+        gaps = np.maximum(np.abs(spots[:, None] - places) - half, 0)
         # A text that comes near another circle could be taken for its name.
-        depths = np.maximum(self._radii + half[1] - np.linalg.norm(gaps, axis=2), 0)
+        depths = np.maximum(radii + half[1] - np.linalg.norm(gaps, axis=2), 0)
         apart = np.abs(spots[:, None] - self._written[:, :2]) >= half + self._written[:, 2:]
         framed = (spots - half >= self._frame[0]) & (spots + half <= self._frame[1])
         is_free = np.all(apart.any(axis=2), axis=1) & framed.all(axis=1)
-        return np.where(is_free, (depths * self._radii).sum(axis=1), np.inf)
+        return np.where(is_free, (depths * radii).sum(axis=1), np.inf)
 
     def _half_extent(self, text: str, size: float) -> Floats:
         font = matplotlib("font_manager").FontProperties(family=literal(size)["family"], size=size)

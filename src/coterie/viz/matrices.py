@@ -24,6 +24,10 @@ def matrix(graph: GraphLike, partition: PartitionLike, *, ax: Axes | None = None
     Communities run from the largest down, and the nodes of each by falling degree. An arc goes
     from its row to its column. A node that a `Cover` shares is with its heaviest community.
 
+    Args:
+        partition: A partition in any form, a `Cover`, or a tree, of which one level is shown.
+        ax: The axes to draw on. By default, those of a new figure.
+
     >>> import coterie as ct
     >>> from matplotlib.figure import Figure
     >>> graph, truth = ct.generators.planted_partition(200, 4, mean_degree=20)
@@ -40,7 +44,9 @@ def matrix(graph: GraphLike, partition: PartitionLike, *, ax: Axes | None = None
 
     order = np.lexsort((-graph.degrees, grouping.homes))
     per_cell = -(-n // _CELLS)
-    weights = _summed_cells(graph, order.argsort() // per_cell)
+    cells = np.empty(n, np.int64)
+    cells[order] = np.arange(n) // per_cell
+    weights = _summed_cells(graph, cells)
     homes = grouping.homes[order[np.minimum(np.arange(0, n, per_cell) + per_cell // 2, n - 1)]]
     colours = np.append(in_turn(len(grouping)), -1)
     is_inner = (homes[:, None] == homes) & (homes < len(grouping))
@@ -50,7 +56,8 @@ def matrix(graph: GraphLike, partition: PartitionLike, *, ax: Axes | None = None
     side = len(weights) * per_cell
     image = np.where(is_inner[..., None], inner, outer)
     ax.imshow(image, extent=(0, side, side, 0), interpolation="none", origin="upper", zorder=2)
-    ax.set(xlim=(0, n), ylim=(n, 0), aspect="equal")
+    margin = n / 150  # or the axes' own lines would hide a hub's row
+    ax.set(xlim=(-margin, n + margin), ylim=(n + margin, -margin), aspect="equal")
 
     bounds = offsets_of(np.bincount(grouping.homes, minlength=len(grouping))[: len(grouping)])
     _frame_blocks(ax, bounds, colours, per_cell)
@@ -84,7 +91,7 @@ def _frame_blocks(ax: Axes, bounds: Offsets, colours: Offsets, per_cell: int) ->
     blocks = matplotlib("collections").PolyCollection(
         squares, facecolors=rgba(colours[framed], 0.08), edgecolors=rgba(colours[framed])
     )
-    blocks.set(linewidth=0.8, zorder=3, gid="blocks")
+    blocks.set(linewidth=0.8, zorder=1, gid="blocks")
     ax.add_collection(blocks, autolim=False)
 
 

@@ -8,15 +8,15 @@ import numpy as np
 
 from coterie.graph.convert import GraphLike, as_graph
 from coterie.results.coerce import PartitionLike
-from coterie.runtime.arrays import Floats, Indices, Offsets
+from coterie.runtime.arrays import Floats, Indices, Offsets, offsets_of
 from coterie.runtime.errors import InputError, check_count
 from coterie.runtime.seeds import check_seed
 from coterie.runtime.threads import Team
 from coterie.runtime.wording import counted, shortened
 from coterie.viz import canvas, shapes
-from coterie.viz.canvas import NAME_LENGTH, Axes
+from coterie.viz.canvas import NAME_LENGTH, Axes, community_title
 from coterie.viz.colours import INK, rgba
-from coterie.viz.grouping import Grouping, as_grouping, ranks_within
+from coterie.viz.grouping import Grouping, as_grouping
 from coterie.viz.lettering import Lettering
 from coterie.viz.scenes import DRAWN_NODES, Dots, Scene, scene_of
 
@@ -24,6 +24,7 @@ _MAX_NODES = 10_000
 _WIDTH = 8.0  # inches
 _LEAST_SPAN = 12.0  # keeps the nodes of a tiny graph from filling the picture
 _ALL_NAMED, _NAMED, _NUMBERED = 40, 36, 30
+_SHORT_NAME = 10  # letters
 
 
 def network(
@@ -44,6 +45,7 @@ def network(
 
     Args:
         partition: A partition in any form, a `Cover`, or a tree, of which one level is shown.
+        ax: The axes to draw on. By default, those of a new figure.
         names: The nodes to name, or at most how many, in which case each community's best
             connected come first. By default, as many as suit the picture's size.
         max_nodes: A larger graph becomes a map, with a disc for each community. At most 10,000.
@@ -125,13 +127,12 @@ def _name_nodes(
     size = _font_size(ax)
     for label in np.flatnonzero(grouping.sizes[:_NUMBERED] > 1).tolist():
         shade = rgba(scene.colours[label], tint=-0.25)
-        title = _title(grouping.ids[label])
+        title = community_title(grouping.ids[label])
         lettering.around(scene.hulls[label], title, size + 1, shade, grouping.homes != label)
 
-    if limit is None:
-        area = np.prod(canvas.size_in_points(ax)) / (_WIDTH * 72) ** 2
-        limit = graph.n_nodes if graph.n_nodes <= _ALL_NAMED else int(_NAMED * min(area**0.5, 2))
     named = _chief_nodes(grouping)[:limit] if asked is None else asked
+    if asked is None and limit is None and graph.n_nodes > _ALL_NAMED:
+        named = named[: _room_for_names(ax, graph.nodes[named[:_NAMED]])]
     texts = {node: shortened(graph.nodes[node], NAME_LENGTH) for node in named.tolist()}
     fills, is_whole = rgba(shapes.node_colours(scene, grouping)), grouping.held.counts() < 2
     is_terse = all(len(text) <= 3 for text in texts.values())
@@ -142,10 +143,18 @@ def _name_nodes(
             lettering.beside(node, text, size + emphasis, insist=asked is not None)
 
 
+def _room_for_names(ax: Axes, examples: Any) -> int:
+    """More on a larger picture, and fewer if they are long."""
+    area = np.prod(canvas.size_in_points(ax)) / (_WIDTH * 72) ** 2
+    letters = np.mean([len(shortened(name, NAME_LENGTH)) for name in examples.tolist()])
+    return int(_NAMED * min(area**0.5, 2) / max(letters / _SHORT_NAME, 1))
+
+
 def _chief_nodes(grouping: Grouping) -> Offsets:
     """By degree, discounted for each better-connected node of the same community."""
     degrees, homes = grouping.graph.degrees, grouping.homes
-    ranks = ranks_within(homes, np.lexsort((-degrees, homes)))
+    order, ranks = np.lexsort((-degrees, homes)), np.empty(homes.size)
+    ranks[order] = np.arange(homes.size) - offsets_of(np.bincount(homes))[homes[order]]
     return (-degrees / (1.0 + ranks)).argsort(kind="stable")
 
 
@@ -164,7 +173,7 @@ def _name_discs(
         if (home := int(grouping.homes[node])) < scene.radii.size:
             lettering.beside(home, shortened(nodes[node], NAME_LENGTH), size, insist=True)
     for label in range(scene.radii.size):
-        title, leader = _title(grouping.ids[label]), nodes[grouping.members(label)[0]]
+        title, leader = community_title(grouping.ids[label]), nodes[grouping.members(label)[0]]
         has_leader = asked is None and (nodes.dtype == object if limit is None else label < limit)
         texts = [f"{title}\n{shortened(leader, NAME_LENGTH)}"] * has_leader + [title]
         sizes = (np.clip(scene.radii[label] * scale / 2, size - 1.5, size + 2), size - 1.5)
@@ -173,10 +182,6 @@ def _name_discs(
         for text, each in product(texts, sizes):
             if lettering.inside(label, text, each, INK):
                 break
-
-
-def _title(community: Any) -> str:
-    return f"#{community}" if isinstance(community, int | np.integer) else shortened(community, 20)
 
 
 def _font_size(ax: Axes) -> float:

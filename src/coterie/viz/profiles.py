@@ -31,6 +31,7 @@ def resolution_profile(
 
     Args:
         graph: A graph, which is scanned with `seed`, or the frame that `scan` gave for one.
+        ax: The axes to draw on. By default, those of a new figure.
 
     >>> import coterie as ct
     >>> from matplotlib.figure import Figure

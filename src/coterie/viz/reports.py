@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import math
+import os
 from importlib import resources
 from typing import Any
 
@@ -56,6 +57,8 @@ def report(
 
     Args:
         partition: A partition in any form, a `Cover`, or a tree, of which one level is shown.
+        path: The file to write, whole or not at all.
+        title: The page's heading. By default, "Communities".
         validate: Whether to run `significance` and `stability`, which take as long as some 120
             runs of Leiden. By default they run on up to 50,000 nodes and edges together.
 
@@ -66,21 +69,16 @@ def report(
     """
     if not isinstance(validate, bool | None):
         raise InputError(f"validate must be True, False or None, not {validate!r}")
-    check_report(path)
+    import_extra("jinja2", "plot", "A report")
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"the path must be text or a Path, not {type(path).__name__}")
+    check_writable(path)
     graph, checks = as_graph(graph, threads=threads), None
     with reporting(progress) as tell:
         if is_quick_to_check(graph) if validate is None else validate:
             checks = run_checks(graph, partition, seed=seed, threads=threads, progress=tell)
         tell("Drawing", 0, None)
         write_report(graph, partition, path, checks, title=title, seed=seed, threads=threads)
-
-
-def check_report(path: Destination) -> None:
-    """Fail now if the page could not be made or saved."""
-    import_extra("jinja2", "plot", "A report")
-    if not isinstance(path, str) and not hasattr(path, "__fspath__"):
-        raise InputError(f"the path must be text or a Path, not {type(path).__name__}")
-    check_writable(path)
 
 
 def write_report(

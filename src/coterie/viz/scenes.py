@@ -1,5 +1,7 @@
 """What a network picture holds, whether Matplotlib or a browser is to draw it."""
 
+from bisect import bisect_left
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +13,7 @@ from coterie.runtime.arrays import Floats, Indices, Offsets
 from coterie.runtime.threads import Team
 from coterie.runtime.wording import counted, percent
 from coterie.viz.colours import far_apart
-from coterie.viz.grouping import Grouping, ranks_within
+from coterie.viz.grouping import Grouping
 from coterie.viz.hulls import hulls_of
 from coterie.viz.layout import arrange_discs, arrange_within, centre_groups, lay_out
 
@@ -172,16 +174,25 @@ def _dot_radii(degrees: Floats) -> Floats:
 def _strongest(arcs: Adjacency, directed: bool, limit: int, seed: int) -> Lines:
     """At most `limit` edges: every node's heaviest, then every node's second, and so on."""
     owners, weights = arcs.owners(), arcs.explicit_weights()
-    ends = np.column_stack([owners, arcs.neighbours]).astype(np.int64)
     total = weights.size // (1 if directed else 2)
     if total <= limit:
         kept = np.flatnonzero(directed | (owners < arcs.neighbours))
-        return Lines(ends[kept], weights[kept], total)
-    order = np.lexsort((np.random.default_rng(seed).random(weights.size), -weights, owners))
-    kept = ranks_within(owners, order).argsort(kind="stable")[: 2 * limit]
-    pairs = ends[kept] if directed else np.sort(ends[kept], axis=1)
-    firsts = np.sort(np.unique(pairs, axis=0, return_index=True)[1])[:limit]
-    return Lines(pairs[firsts], weights[kept[firsts]], total)
+    else:
+        kept = _heaviest_in_turn(arcs, 2 * limit, seed)
+    ends = np.column_stack([owners[kept], arcs.neighbours[kept]]).astype(np.int64)
+    ends = ends if directed else np.sort(ends, axis=1)
+    firsts = np.sort(np.unique(ends @ [arcs.n_nodes, 1], return_index=True)[1])[:limit]
+    return Lines(ends[firsts], weights[kept[firsts]], total)
+
+
+def _heaviest_in_turn(arcs: Adjacency, count: int, seed: int) -> Offsets:
+    """The first `count` entries, if the rows take turns to give their heaviest. Ties go by lot."""
+    lots = 1e-9 * np.random.default_rng(seed).random(arcs.neighbours.size)
+    lightness, lengths = arcs.explicit_weights() * (lots - 1), arcs.counts()
+    turns = bisect_left(range(count), count, key=lambda turn: np.minimum(lengths, turn).sum())
+    rows = [a + lightness[a:b].argsort()[:turns] for a, b in pairwise(arcs.offsets.tolist())]
+    ranks = np.concatenate([np.arange(row.size) for row in rows])
+    return np.concatenate(rows)[ranks.argsort(kind="stable")[:count]]
 
 
 def _tamed(lines: Lines, count: int, spread: float = 4) -> Adjacency:

@@ -10,7 +10,7 @@ from coterie.viz.colours import rgba
 from coterie.viz.grouping import Grouping
 from coterie.viz.scenes import MAX_ARROWS, Dots, Lines, Scene
 
-_CIRCLE = np.linspace(0, 1, 41)
+_CIRCLE, _FINE_CIRCLE = np.linspace(0, 1, 41), np.linspace(0, 1, 121)
 
 
 def draw_hulls(ax: Axes, scene: Scene, grouping: Grouping) -> None:
@@ -82,7 +82,7 @@ def draw_map(ax: Axes, scene: Scene, ties: Lines) -> None:
         linewidths=1.2 * least + 4.5 * emphasis[order] ** 2,
     )
     _add(ax, lines, "ties", 1)
-    rims = scene.centres.view(complex) + scene.radii[:, None] * np.exp(2j * np.pi * _CIRCLE)
+    rims = scene.centres.view(complex) + scene.radii[:, None] * np.exp(2j * np.pi * _FINE_CIRCLE)
     fills, edges = rgba(scene.colours, tint=0.6), rgba(scene.colours)
     discs = kinds.PolyCollection(_points(rims), facecolors=fills, edgecolors=edges, linewidths=0.7)
     _add(ax, discs, "discs", 2)
