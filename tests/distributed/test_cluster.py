@@ -3,6 +3,8 @@
 import json
 import os
 import signal
+import subprocess
+import sys
 import time
 
 import dask.dataframe as dd
@@ -61,6 +63,15 @@ def test_local_workers_spill_early_enough_to_leave_room_for_python(client):
         return (0.6 - memory.memory_target_fraction) * memory.memory_limit
 
     assert list(client.run(room).values()) == pytest.approx([300e6, 300e6])
+
+
+def test_workers_that_cannot_start_are_an_error_and_no_wait():
+    with pytest.raises(ct.InputError, match="needs at least 400 MB"):
+        ct.distributed.local_client(1, memory_limit=10**7).__enter__()
+    script = "import coterie as ct\nwith ct.distributed.local_client(1): print('started')"
+    done = subprocess.run([sys.executable, "-"], input=script, capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "InputError: the workers could not start" in done.stderr
 
 
 def test_a_data_frame_gives_the_same_labels(client, frame, found):

@@ -60,8 +60,9 @@ def test_weights_may_be_ignored(cells):
         assert (cells.obs["leiden"].iloc[0] == cells.obs["leiden"].iloc[10]) == use_weights
 
 
-def test_restrict_to_clusters_only_some_cells(cells):
+def test_restrict_to_clusters_only_some_cells(cells, tmp_path):
     ct.scanpy.leiden(cells, restrict_to=("kind", ["B"]))
+    cells.write_h5ad(tmp_path / "cells.h5ad")
     found = cells.obs["leiden_R"]
     assert found.tolist() == [f"B,{i // 10}" for i in range(110)] + ["A"] * 10
     assert found.cat.categories.tolist() == ["A", *(f"B,{i}" for i in range(11))]
@@ -85,7 +86,11 @@ def test_each_kind_of_seed_repeats(cells):
         ({"neighbors_key": "absent"}, "does not come from"),
         ({"obsp": "halves", "neighbors_key": "other"}, "only one"),
         ({"rng": 1, "random_state": 1}, "only one"),
-        ({"adjacency": np.eye(3)}, "there are 120 cells"),
+        ({"adjacency": np.eye(3)}, "each of the 120 cells"),
+        ({"adjacency": [(0, 1)]}, "must be a square matrix"),
+        ({"restrict_to": "kind"}, "a column and its values"),
+        ({"random_state": 1.5}, "random_state must be a whole number"),
+        ({"n_iterations": "x"}, "n_iterations must be a whole number"),
         ({"restrict_to": ("sort", ["B"])}, "obs does not have"),
         ({"restrict_to": ("kind", ["C"])}, "no cell has the value 'C'"),
     ],
@@ -93,3 +98,8 @@ def test_each_kind_of_seed_repeats(cells):
 def test_bad_options(cells, options, message):
     with pytest.raises(ct.InputError, match=message):
         ct.scanpy.leiden(cells, **options)
+
+
+def test_a_matrix_is_not_cells():
+    with pytest.raises(ct.InputError, match="must be an AnnData"):
+        ct.scanpy.leiden(np.eye(3))

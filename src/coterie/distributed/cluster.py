@@ -24,6 +24,7 @@ Future = Any
 _POLL_SECONDS = 0.1
 _SPILL_SHARE = 0.6
 _PYTHON_BYTES = 300 * 10**6  # the interpreter and its libraries
+_LEAST_BYTES = 400 * 10**6  # with less, Dask would pause or restart a worker for ever
 
 
 def dask_module(name: str = "distributed") -> Any:
@@ -34,12 +35,28 @@ def dask_module(name: str = "distributed") -> Any:
 def local_client(workers: int, threads: int = 1, memory_limit: int | None = None) -> Iterator[Any]:
     """A client of new worker processes that share this machine's memory, and listen on loopback.
 
-    There is no dashboard. `memory_limit` is each worker's, in bytes; by default, an equal share.
+    Use it in a `with` block, which stops the workers at its end. There is no dashboard. Workers
+    import the main script, so a script must call this under `if __name__ == "__main__":`.
+
+    Args:
+        workers: How many processes to start.
+        threads: How many threads each has.
+        memory_limit: Each worker's, in bytes, and at least 400 MB. By default, an equal share.
+
+    >>> import coterie as ct
+    >>> with ct.distributed.local_client(workers=1) as client:
+    ...     list(client.nthreads().values())
+    [1]
     """
     distributed = dask_module()
     workers, threads = check_count("workers", workers), check_count("threads", threads)
     share = distributed.system.MEMORY_LIMIT // workers
     limit = share if memory_limit is None else check_count("memory_limit", memory_limit)
+    if limit < _LEAST_BYTES:
+        raise InputError(
+            f"each worker would have {limit / 10**6:,.0f} MB of memory, but needs at least "
+            f"{_LEAST_BYTES // 10**6} MB; use fewer workers, or a higher memory_limit in bytes"
+        )
     # Dask spills once results fill a share of the limit, which leaves a small worker no room.
     target = max(_SPILL_SHARE - _PYTHON_BYTES / limit, 0.1)
     spilling = {"distributed": {"worker": {"memory": {"target": target}}}}
@@ -60,8 +77,19 @@ def local_client(workers: int, threads: int = 1, memory_limit: int | None = None
             stack.enter_context(cluster)
         client = stack.enter_context(distributed.Client(cluster, set_as_default=False))
         cluster.scale(workers)
-        cluster.sync(asyncio.wait_for, cluster, None)  # raises if a worker cannot start
+        cluster.sync(_await_workers, cluster)
         yield client
+
+
+async def _await_workers(cluster: Any) -> None:
+    try:
+        await cluster
+        await asyncio.gather(*cluster.workers.values())  # only a worker recalls that it failed
+    except (RuntimeError, OSError) as error:
+        raise InputError(
+            f"the workers could not start ({error.__cause__ or error}). They import the main "
+            'script, which must be a file, and start them only under `if __name__ == "__main__":`'
+        ) from error
 
 
 @contextlib.contextmanager

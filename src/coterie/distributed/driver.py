@@ -55,20 +55,19 @@ def leiden(
         edges: A folder of Parquet or delimited files, a pattern such as "edges/*.csv" or one file,
             as a path or an fsspec URL that the workers can open too; or a Dask DataFrame.
         client: A `dask.distributed.Client`. By default, the current one.
-        resolution: γ. Higher values give smaller communities.
         iterations: How many times to go through all the levels. The default is one, and up to three
             where they are likely to pay.
-        seed: Each seed gives one answer, on any number of workers.
         shards: How many shards hold the edges, rounded up to a multiple of 8. By default, one for
             every million or two edges, up to 2,048.
         handover: A contracted graph of at most this many edges is finished in one worker's memory.
-        progress: `True` for a bar, or a function of (stage, done, total).
         storage_options: For the URL's file system, such as its credentials.
 
-    >>> import coterie as ct
-    >>> from dask.distributed import Client  # doctest: +SKIP
-    >>> found = ct.distributed.leiden("edges", client=Client(address))  # doctest: +SKIP
-    >>> found.write("communities")  # doctest: +SKIP
+    >>> import coterie as ct, tempfile
+    >>> graph, _ = ct.generators.planted_partition(200, 4, mean_degree=20)
+    >>> with tempfile.TemporaryDirectory() as folder, ct.distributed.local_client(1) as client:
+    ...     ct.write(graph, f"{folder}/edges.parquet")
+    ...     ct.distributed.leiden(folder, client=client).sizes.tolist()
+    [50, 50, 50, 50]
 
     Hamann, Strasser, Wagner and Zeitz (2018), "Distributed graph clustering using modularity and
     map equation".

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 import coterie as ct
 from coterie.optimize.search import Iterations
-from coterie.runtime.errors import InputError, check_choice
+from coterie.runtime.errors import InputError, check_choice, check_count
 
 __all__ = ["leiden"]
 
@@ -39,38 +39,54 @@ def leiden(
     the parameters and the modularity. With `copy` it does that to a copy, and returns it.
 
     Args:
-        resolution: Higher values give more clusters.
+        adata: The cells.
         restrict_to: A column of `obs` and some of its values. Only those cells are clustered, as
             "value,0", "value,1"…; the rest keep their value. The default key becomes "leiden_R".
         random_state, rng: Either gives the seed, which is 0 by default.
+        key_added: Where in `obs` and `uns` the result goes.
         adjacency, obsp, neighbors_key: The graph. By default, that of `scanpy.pp.neighbors`.
         directed: Whether an asymmetric graph keeps its directions.
+        use_weights: Whether edges count by their weight, or each as 1.
         n_iterations: A count, or −1 to go on until nothing improves.
         flavor: Accepted, so that calls carry over unchanged. It has no effect.
+
+    >>> import anndata, coterie as ct
+    >>> graph, _ = ct.generators.planted_partition(200, 4, mean_degree=20)
+    >>> cells = anndata.AnnData(shape=(200, 0), obsp={"connectivities": graph.to_scipy()})
+    >>> ct.scanpy.leiden(cells)
+    >>> cells.obs["leiden"].cat.categories.tolist()
+    ['0', '1', '2', '3']
     """
     import pandas as pd
 
+    if not hasattr(adata, "obsp"):
+        raise InputError(f"adata must be an AnnData, not {type(adata).__name__}; else call leiden")
+    is_endless = isinstance(n_iterations, numbers.Integral) and n_iterations < 0
+    iterations: Iterations = "stable" if is_endless else check_count("n_iterations", n_iterations)
     check_choice("flavor", flavor, ("igraph", "leidenalg"))
     seed = _seed(random_state, rng)
     matrix = _neighbours(adata, obsp, neighbors_key) if adjacency is None else adjacency
-    if matrix.shape != (adata.n_obs, adata.n_obs):
-        raise InputError(f"adjacency has shape {matrix.shape}, but there are {adata.n_obs:,} cells")
+    if getattr(matrix, "shape", None) != (adata.n_obs, adata.n_obs):
+        raise InputError(
+            f"adjacency must be a square matrix, with a row for each of the {adata.n_obs:,} cells"
+        )
     weight = "auto" if use_weights else None
     graph = ct.as_graph(matrix, weight=weight, directed=bool(directed), threads=threads)
     if restrict_to is not None:
-        names, chosen, prefix = _restriction(adata, *restrict_to)
+        names, chosen, prefix = _restriction(adata, restrict_to)
         graph = graph.subgraph(np.flatnonzero(chosen))
         key_added = "leiden_R" if key_added == "leiden" else key_added
 
-    iterations: Iterations = "stable" if n_iterations < 0 else n_iterations
     found = ct.leiden(
         graph, resolution=resolution, iterations=iterations, seed=seed, threads=threads
     )
-    if restrict_to is None:
-        clusters = pd.Categorical.from_codes(found.labels, list(map(str, found.ids)))
+    titles = list(map(str, range(len(found))))
+    if restrict_to is None:  # older AnnData cannot save pandas' own type of text
+        clusters = pd.Categorical.from_codes(found.labels, pd.Index(titles, dtype=object))
     else:
-        names[chosen] = np.array([f"{prefix},{label}" for label in found.ids], object)[found.labels]
-        clusters = pd.Categorical(names, sorted(set(names), key=_natural_order))
+        names[chosen] = np.array([f"{prefix},{label}" for label in titles], object)[found.labels]
+        in_order = pd.Index(sorted(set(names), key=_natural_order), dtype=object)
+        clusters = pd.Categorical(names, in_order)
 
     adata = adata.copy() if copy else adata
     adata.obs[key_added] = clusters
@@ -84,9 +100,9 @@ def leiden(
 def _seed(random_state: Any, rng: Any) -> int:
     if random_state is not None and rng is not None:
         raise InputError("random_state and rng both give the seed, so pass only one")
-    source = rng if random_state is None else random_state
-    if source is None or isinstance(source, numbers.Integral):
-        return int(source or 0)
+    name, source = ("rng", rng) if random_state is None else ("random_state", random_state)
+    if source is None or np.isscalar(source):
+        return check_count(name, 0 if source is None else source, least=0)
     if isinstance(source, np.random.RandomState):
         return int(source.randint(2**31 - 1))
     return int(np.random.default_rng(source).integers(2**31 - 1))
@@ -105,14 +121,18 @@ def _neighbours(adata: Any, obsp: str | None, neighbors_key: str | None) -> Any:
     return adata.obsp[key]
 
 
-def _restriction(
-    adata: Any, column: str, values: Sequence[str]
-) -> tuple[NDArray[Any], NDArray[np.bool_], str]:
-    """Each cell's value as text, which cells have one of `values`, and their clusters' prefix."""
+def _restriction(adata: Any, restrict_to: Any) -> tuple[NDArray[Any], NDArray[np.bool_], str]:
+    """Each cell's value as text, which cells have a wanted one, and their clusters' prefix."""
+    if not isinstance(restrict_to, tuple | list) or len(restrict_to) != 2:
+        raise InputError(
+            "restrict_to must be a column and its values, such as ('leiden', ['0']), not "
+            f"{restrict_to!r}"
+        )
+    column, values = restrict_to
     if column not in adata.obs:
         raise InputError(f"restrict_to names the column {column!r}, which obs does not have")
     names = np.array(list(map(str, adata.obs[column])), object)
-    wanted = [values] if isinstance(values, str) else list(map(str, values))
+    wanted = [str(values)] if np.isscalar(values) else list(map(str, values))
     if missing := set(wanted).difference(names):
         raise InputError(f"no cell has the value {min(missing)!r} in obs[{column!r}]")
     return names, np.isin(names, wanted), "-".join(wanted)
