@@ -35,12 +35,15 @@ def test_help_loads_no_numerical_library():
     assert not loaded & {"numpy", "numba", "pyarrow"}
 
 
-def test_detect_imports_neither_pandas_nor_linear_algebra(tmp_path):
+def test_quick_commands_import_neither_pandas_nor_linear_algebra(tmp_path):
     (edges := tmp_path / "g.csv").write_bytes(EDGES)
     paths = [str(tmp_path / f"p.{format}") for format in ("csv", "json", "parquet")]
     loaded = imported_by(
         *(["detect", str(edges), "-o", path] for path in paths),
         *(["detect", str(edges), "--initial", path] for path in paths),
+        ["score", str(edges), paths[0], "-o", str(tmp_path / "measures.csv")],
+        ["update", str(edges), "--previous", paths[1], "--json"],
+        ["compare", *paths[:2]],
     )
     assert "pyarrow" in loaded
     assert not loaded & {"pandas", "scipy.linalg"}

@@ -15,6 +15,7 @@ def cells():
     names = pd.Index([f"cell{i}" for i in range(120)], dtype=object)
     kinds = pd.Categorical(["B"] * 110 + ["A"] * 10, pd.Index(["A", "B"], dtype=object))
     data = anndata.AnnData(obs=pd.DataFrame({"kind": kinds}, index=names))
+    data.var.index = names[:0]  # of plain objects, as older AnnData needs in order to save
     cliques = np.kron(np.eye(12), 1 - np.eye(10)).astype(np.float32)
     data.obsp["connectivities"] = sparse.csr_matrix(cliques)
     data.obsp["halves"] = sparse.csr_matrix(np.kron(np.eye(2), np.triu(np.ones((60, 60)), 1)))

@@ -76,6 +76,7 @@ def _measure(
     """The saved communities with their own ids and fresh scores, their columns, and the facts."""
     from coterie.measures.nulls import null_model
     from coterie.results.coerce import as_labels
+    from coterie.results.communities import description
     from coterie.results.cover import memberships_on, scored_cover
     from coterie.results.partition import scored_partition
     from coterie.runtime.threads import Team
@@ -88,8 +89,7 @@ def _measure(
         labels, ids = as_labels(saved, graph.nodes)
         found = scored_partition(graph, labels, team, null=model, n_parts=ids.size)
         found = dataclasses.replace(found, ids=ids)
-    frame = ct.describe(graph, found, resolution=model.resolution, null=null, threads=threads)
-    table = {name: frame[name].to_numpy() for name in frame}
+    table = description(graph, found, model, team)
     quality = table["modularity"].sum() if graph.total_weight else math.nan
     facts = {"quality": quality, "resolution": model.resolution, "null": model.name}
     return found, table, facts | result_facts(found) | {t: table[t].sum() for t in _TRAITS}

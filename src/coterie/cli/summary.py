@@ -66,7 +66,7 @@ def result_lines(method: str, graph: "ct.Graph", found: Any) -> Lines:
         )
     if graph.total_weight and len(top):
         yield ""
-        yield _Communities(graph, top)
+        yield _Communities(top)
     if isinstance(found, ct.Hierarchy):
         leaves = counted(len(found.leaves), "leaf", "leaves")
         yield ""
@@ -121,17 +121,18 @@ def overlap_remarks(cover: "ct.Cover") -> list[str]:
 class _Communities:
     """The table of the largest communities, which Rich lays out once it knows the width."""
 
-    graph: "ct.Graph"
     found: Any
 
     def __rich_console__(self, _: Console, screen: ConsoleOptions) -> Lines:
+        from coterie.results.display import best_connected
+
         sizes, shown = self.found.sizes, largest(self.found)
         has_bars = screen.max_width >= _BAR_FROM_WIDTH and not screen.ascii_only
         rows = [("#", "nodes", "share", "")] + [
             (
                 harmless(self.found.ids[label]),
                 f"{sizes[label]:,}",
-                percent(sizes[label] / self.graph.n_nodes),
+                percent(sizes[label] / self.found.nodes.size),
                 _bar(sizes[label] / sizes[shown[0]]),
             )
             for label in shown
@@ -144,22 +145,14 @@ class _Communities:
                 line.append("best connected")
                 line.stylize("dim")
             else:
-                line.append(_fitted(self._leaders(label), screen.max_width - line.cell_len))
+                leaders = self.found.nodes[best_connected(self.found, label, _SHOWN_MEMBERS)]
+                line.append(_fitted(list_items(leaders), screen.max_width - line.cell_len))
             line.truncate(screen.max_width, overflow="crop" if screen.ascii_only else "ellipsis")
             yield line
         if rest := sizes.size - shown.size:
             noun = "member" if isinstance(self.found, ct.Cover) else "node"
             held = counted(int(sizes.sum() - sizes[shown].sum()), noun)
             yield Text(f"  and {rest:,} more with {held}", "dim")
-
-    def _leaders(self, label: int) -> list[str]:
-        if isinstance(self.found, ct.Cover):
-            seats = self.found.held.labels == label
-            members, shares = self.found.held.owners()[seats], self.found.held.shares[seats]
-        else:
-            members, shares = (self.found.labels == label).nonzero()[0], 1
-        strongest = (-self.graph.degrees[members] * shares).argsort(kind="stable")[:_SHOWN_MEMBERS]
-        return list_items(self.graph.nodes[members[strongest]])
 
 
 def _fitted(names: list[str], room: int) -> str:

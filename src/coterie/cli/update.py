@@ -36,7 +36,7 @@ def update(
         found: Any = ct.update(graph, before, **options, threads=source.threads, progress=True)
     job.save(found, {"method": "update"})
 
-    changes = vars(found.change_log if isinstance(found, ct.Hierarchy) else found.history.changes)
+    changes = vars(found.change_log)
     removed = int((graph.index.find(before.nodes) < 0).sum())
     added = graph.n_nodes - before.nodes.size + removed
     if 2 * removed > before.nodes.size:
