@@ -105,7 +105,8 @@ def find(search: Search, output: Output, source: Source) -> None:
         group = search.chosen.run(graph, **search.options, threads=source.threads)
     inner = graph.subgraph(group or ())
     settings = {"kind": search.kind, "k": search.order}
-    job.save(as_community(ct.Group((), 0, True) if group is None else group, inner), settings)
+    if output.output is not None:
+        job.save(as_community(ct.Group((), 0, True) if group is None else group, inner), settings)
 
     facts = settings | {
         "communities": int(inner.n_nodes > 0),

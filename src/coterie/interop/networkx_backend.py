@@ -6,7 +6,7 @@ which NetworkX either reports that or runs its own code.
 
 import functools
 import random
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from typing import Any, ParamSpec, TypeVar
 
 import networkx as nx
@@ -58,6 +58,11 @@ def _decline(**unsupported: bool) -> None:
 def _sets(found: Partition) -> list[Nodes]:
     """The communities as sets that the caller may change, as NetworkX's are."""
     return list(map(set, found.communities))
+
+
+def _is_partition(G: BackendGraph, communities: Sequence[Collection[Hashable]]) -> bool:
+    listed = set().union(*communities)
+    return sum(map(len, communities)) == len(listed) and listed == set(G.network)
 
 
 def _seed(state: random.Random | None) -> int:
@@ -162,7 +167,7 @@ def kernighan_lin_bisection(
         first, second = map(set, partition)
     except (TypeError, ValueError) as error:
         raise nx.NetworkXError("partition must be two sets") from error
-    if not nx.community.is_partition(G.network, [first, second], backend="networkx"):
+    if not _is_partition(G, [first, second]):
         raise nx.NetworkXError("partition invalid")
     # NetworkX returns the parts in the opposite order to that given.
     return tuple(_sets(ct.kernighan_lin(graph, initial=[second, first])))
@@ -181,16 +186,16 @@ def k_clique_communities(
 @_declining
 def modularity(
     G: BackendGraph,
-    communities: Iterable[Iterable[Hashable]],
+    communities: Iterable[Collection[Hashable]],
     weight: Hashable = "weight",
     resolution: float = 1,
 ) -> float:
     graph = G.weighted_by(weight)
     _decline(graphs_without_edges=not graph.n_edges, negative_resolutions=resolution < 0)
-    communities = list(communities)
-    if not nx.community.is_partition(G.network, communities, backend="networkx"):
+    communities = [set(c) if isinstance(c, str | bytes) else c for c in communities]
+    if not _is_partition(G, communities):
         raise nx.community.quality.NotAPartition(G.network, communities)
-    return ct.modularity(graph, list(map(set, communities)), resolution=resolution)
+    return ct.modularity(graph, communities, resolution=resolution)
 
 
 @_declining
