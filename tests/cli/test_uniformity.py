@@ -6,7 +6,7 @@ import typing
 import pytest
 
 from coterie.cli import COMMANDS, find, generate, methods, options, source, split
-from coterie.graph.builder import REPEATS
+from coterie.graph.options import REPEATS
 from coterie.hierarchy.pairwise import MEASURES
 from coterie.measures.nulls import NULLS
 

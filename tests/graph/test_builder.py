@@ -7,18 +7,15 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from coterie import InputError, as_graph
-from coterie.graph.builder import build_graph
+from coterie.graph.builder import assemble, build_graph
+from coterie.graph.entries import Entries
+from coterie.graph.options import Options
 from coterie.runtime.threads import Team
 from tests.graph.spelling import spell, weights_of
 from tests.support import edges
 
 ROWS = st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5), st.sampled_from([0, 0.1, 1, 2.7])))
 RULES = {"sum": sum, "max": max, "mean": lambda weights: sum(weights) / len(weights)}
-
-
-def build(rows, **options):
-    sources, targets, weights = np.array(rows, float).reshape(-1, 3).T
-    return build_graph(np.arange(6), sources.astype(int), targets.astype(int), weights, **options)
 
 
 @given(ROWS, st.booleans(), st.sampled_from(list(RULES)))
@@ -31,12 +28,12 @@ def test_agrees_with_a_dict_of_pairs(rows, directed, rule):
         elif not both_ways:
             copies[v, u].append(weight)
     expected = {pair: RULES[rule](weights) for pair, weights in copies.items() if any(weights)}
-    assert weights_of(build(rows, directed=directed, repeats=rule)) == pytest.approx(expected)
+    assert weights_of(as_graph(rows, directed=directed, repeats=rule)) == pytest.approx(expected)
 
 
 @given(ROWS, st.randoms())
 def test_order_of_rows_changes_no_bit(rows, random):
-    assert weights_of(build(rows)) == weights_of(build(random.sample(rows, len(rows))))
+    assert weights_of(as_graph(rows)) == weights_of(as_graph(random.sample(rows, len(rows))))
 
 
 @pytest.mark.parametrize("weighted", [False, True])
@@ -52,6 +49,14 @@ def test_many_buckets_agree_with_scipy(weighted, threads):
     expected = matrix + matrix.T - sparse.diags_array(matrix.diagonal())
     assert (graph.to_scipy() != expected).nnz == 0
     assert graph.to_scipy().has_sorted_indices
+
+
+def test_weights_in_one_part_or_one_bucket_reach_the_whole_graph():
+    ends = np.arange(70_000), np.arange(1, 70_001)
+    options = Options(None, None, "auto", None, None, "sum", Team(2))
+    for extra in Entries(*np.array([[5], [6]]), None), Entries(*np.array([[5], [6]]), np.ones(1)):
+        matrix = assemble(np.arange(70_001), [Entries(*ends, None), extra], options).to_scipy()
+        assert (matrix[5, 6], matrix[6, 5], matrix.sum(), matrix.nnz) == (2, 2, 140_002, 140_000)
 
 
 def test_repeats_are_counted_or_refused():

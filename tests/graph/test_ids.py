@@ -1,49 +1,53 @@
+from unittest import mock
+
 import numpy as np
 import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coterie.graph import text_ids
+from coterie.graph import ids as id_module
 from coterie.graph.ids import number_ids
-from coterie.graph.text_ids import as_integers, number_texts
+from coterie.graph.lexicon import Lexicon
+from coterie.graph.text_ids import as_integers
 from coterie.runtime.threads import Team
 
 INT64 = st.integers(-(2**63), 2**63 - 1)
+INTEGER_CHUNKS = (st.lists(INT64 | st.integers(-2, 9)) | st.lists(st.integers(0, 9))).map(
+    lambda chunk: np.array(chunk, np.int64)
+)
+TEXT_CHUNKS = st.lists(st.text("a\0", max_size=18) | st.text(max_size=20), min_size=1).map(
+    lambda chunk: pa.array(["sliced off", *chunk])[1:]
+)
 
 
-def assert_numbered(numbering, ids):
-    nodes, positions = numbering
-    assert nodes.tolist() == sorted(set(ids))
-    assert nodes[positions].tolist() == ids
+def assert_numbered(chunks):
+    ids = [name for chunk in chunks for name in chunk.tolist()]
+    nodes = number_ids(chunks, Team(3))
+    assert nodes.tolist() == sorted(set(ids), key=lambda name: (isinstance(name, str), name))
+    assert [name for chunk in chunks for name in nodes[chunk].tolist()] == ids
 
 
-@given(st.lists(st.lists(INT64 | st.integers(-2, 9)) | st.lists(st.integers(0, 9))))
-def test_integers(chunks):
-    arrays = [np.array(chunk, np.int64) for chunk in chunks]
-    assert_numbered(number_ids(arrays, Team(3)), [i for chunk in chunks for i in chunk])
+@pytest.mark.parametrize("kind", [INTEGER_CHUNKS, TEXT_CHUNKS, INTEGER_CHUNKS | TEXT_CHUNKS])
+@given(data=st.data(), few=st.sampled_from([0, 1000]))
+def test_integers_and_texts(kind, data, few):
+    with mock.patch.object(id_module, "_FEW_IDS", few):
+        assert_numbered(data.draw(st.lists(kind)))
 
 
 @pytest.mark.parametrize("spread", [1, 3, 2**40])
 def test_many_integers(spread):
-    ids = np.random.default_rng(0).integers(-5000, 5000, 100_000) * spread
-    assert_numbered(number_ids(np.split(ids, 10), Team(3)), ids.tolist())
+    assert_numbered(np.split(np.random.default_rng(0).integers(-5000, 5000, 100_000) * spread, 10))
 
 
-@given(st.lists(st.lists(st.text(max_size=20), min_size=1), min_size=1))
-def test_texts(chunks):
-    arrays = [pa.array(["sliced off", *chunk])[1:] for chunk in chunks]
-    assert_numbered(number_texts(arrays, Team(3)), [text for chunk in chunks for text in chunk])
-
-
-def test_texts_whose_hashes_collide_stay_apart(monkeypatch):
-    hash_chunks = text_ids._hash_chunks
-
-    def collide_at_first(chunks, salt, team):
-        return [hashes * bool(salt) for hashes in hash_chunks(chunks, salt, team)]
-
-    monkeypatch.setattr(text_ids, "_hash_chunks", collide_at_first)
-    assert_numbered(number_texts([pa.array(["b", "a", "b"])], Team(1)), ["b", "a", "b"])
+@pytest.mark.parametrize("form", ["{:06}", "{:06} and the same ending"])
+def test_texts_whose_hashes_collide_stay_apart(form):
+    lexicon, texts = Lexicon(), pa.array(map(form.format, range(300_000)))
+    numbers = np.concatenate([lexicon.number(half) for half in (texts[:1000], texts[1000:])])
+    hashes = lexicon._slots[lexicon._slots[:, 1] < lexicon.size, 0]
+    assert np.unique(hashes).size < len(texts)
+    assert lexicon.texts().take(numbers).equals(texts.cast("large_string"))
+    assert (lexicon.number(texts) == numbers).all()
 
 
 @given(st.text("0123456789-+x. ", max_size=4) | st.integers(-(2**65), 2**65).map(str))
@@ -57,4 +61,4 @@ def test_text_is_an_integer_only_if_it_prints_back_the_same(text):
 @given(st.permutations([2, 1.5, "b", "a", (1, "x"), (1, 2), frozenset("ab"), frozenset("c")]))
 def test_mixed_names_have_one_order(names):
     expected = [1.5, 2, "a", "b", (1, 2), (1, "x"), frozenset("ab"), frozenset("c")]
-    assert number_ids([list(names)], Team(1))[0].tolist() == expected
+    assert number_ids([list(names)], Team(1)).tolist() == expected

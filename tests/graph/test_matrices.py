@@ -46,6 +46,20 @@ def test_a_damaged_matrix_is_an_error(part, value):
         as_graph(matrix)
 
 
+@pytest.mark.parametrize("layout", ["coo", "csr", "csc"])
+@pytest.mark.parametrize("options", [{}, {"directed": True}, {"bipartite": True}])
+def test_duplicate_entries_are_repeats(layout, options):
+    values, indices = np.array([1.0, 4, 0, 4, 1]), np.array([1, 1, 1, 0, 0])
+    arrays = (values, (1 - indices, indices)) if layout == "coo" else (values, indices, [0, 3, 5])
+    matrix = getattr(sparse, f"{layout}_array")(arrays, shape=(2, 2))
+    for rule, weight in {"sum": 5, "max": 4, "mean": 2.5}.items():
+        graph = as_graph(matrix, repeats=rule, **options)
+        assert set(graph.arcs.weights) == {weight}
+        assert f"merged by the {rule}" in graph.notes[0]
+    with pytest.raises(InputError, match="is repeated"):
+        as_graph(matrix, repeats="error", **options)
+
+
 def test_asymmetry_must_be_decided():
     matrix = np.array([[0, 4], [2, 0]])
     with pytest.raises(InputError, match=r"entry \(0, 1\) is 4.*directed=True.*directed=False"):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from coterie import InputError
-from coterie.graph.nodes import ABSENT, NodeIndex, node_array, side_names
+from coterie.graph.nodes import ABSENT, NodeIndex, node_array, two_sides
 
 
 def test_only_integers_that_fit_are_stored_as_such():
@@ -28,8 +28,8 @@ def test_a_name_that_finds_no_node(names, message):
 
 
 def test_only_names_on_both_sides_gain_a_prefix():
-    left, right = side_names(node_array([1, 2]), node_array([2, 3]))
-    assert (left.tolist(), right.tolist()) == ([1, "left:2"], ["right:2", 3])
+    nodes, sides = two_sides(node_array([1, 2]), node_array([2, 3]))
+    assert (nodes.tolist(), sides.tolist()) == ([1, "left:2", "right:2", 3], [0, 0, 1, 1])
 
 
 @pytest.mark.parametrize("form", [np.array, list])

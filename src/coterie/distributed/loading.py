@@ -10,9 +10,9 @@ from coterie.distributed import names as naming
 from coterie.distributed.cluster import Cluster, Future
 from coterie.distributed.pieces import Piece, Reader, Summary
 from coterie.distributed.shards import NO_LINKS, Plan, Sharded, deal_out, shuffled
-from coterie.graph.builder import BOTH_WAYS, repeat_error, repeat_note, skews_of
+from coterie.graph.builder import BOTH_WAYS, repeat_error, repeat_note, total_skew
 from coterie.graph.edges import TWO_ARCS
-from coterie.graph.entries import Entries
+from coterie.graph.entries import Entries, joined_entries
 from coterie.graph.graph import check_total_weight
 from coterie.graph.validate import cancels, check_node_count
 from coterie.optimize.level import Level
@@ -132,13 +132,12 @@ def _numbered(piece: Piece, names: naming.Names, places: Indices, directed: bool
     entries = Entries(nodes.take(sources), nodes.take(targets), weights)
     if not directed or (piece.is_arc is None and piece.summary.has_arcs):
         return entries
-    is_link = sources != targets
-    return entries.mirrored(is_link if piece.is_arc is None else is_link & ~piece.is_arc)
+    return joined_entries([entries, entries.reversed(piece.is_arc is None or ~piece.is_arc)])
 
 
 def _survey(entries: Entries) -> tuple[int, int, bool]:
     """How many edges there are, their skew, and whether any is not a loop."""
-    skew = sum(map(int, skews_of(*entries, Team(1))))
+    skew = total_skew([entries], Team(1))
     return entries.rows.size, skew, bool((entries.rows != entries.columns).any())
 
 

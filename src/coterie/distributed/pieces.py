@@ -17,9 +17,8 @@ from coterie.distributed.cluster import Cluster, Future, dask_module
 from coterie.distributed.names import Names, compact
 from coterie.graph.arrow import release_memory
 from coterie.graph.edges import ParsedTable
-from coterie.graph.entries import Entries
-from coterie.graph.frames import pandas_column, pandas_layout
-from coterie.graph.ids import number_ids
+from coterie.graph.entries import Entries, joined_entries
+from coterie.graph.frames import pandas_table
 from coterie.graph.options import Options
 from coterie.graph.tables import arrow_layout, parse_table
 from coterie.io.formats.delimited import head_of, parse_edge_list
@@ -107,10 +106,7 @@ class Reader:
 
     def read_frame(self, frame: Any, number: int) -> Piece:
         with _naming(origin := f"partition {number}"):
-            table = parse_table(
-                pandas_layout(frame), lambda i: pandas_column(frame.iloc[:, i]), self.options
-            )
-            return _piece(table, origin)
+            return _piece(parse_table(*pandas_table(frame), self.options), origin)
 
 
 @dataclass(frozen=True)
@@ -239,17 +235,19 @@ def _limited(blocks: Iterator[bytes]) -> Iterator[bytes]:
 
 
 def _piece(table: ParsedTable, origin: str) -> Piece:
-    (sources, targets, weights, is_arc), options, notes, layout, roles = table
+    columns, options, notes, layout, roles = table
     if options.bipartite:
         raise InputError(
             "declares two sides, but a cluster has no bipartite null; remove that line"
         )
-    nodes, ends = number_ids(sources + targets, options.team)
-    names, ends = compact(nodes, ends)
-    sources.clear()
-    targets.clear()
+    nodes, parts = columns.numbered(options.team)
+    sources, targets, weights = joined_entries(parts)
+    names, ends = compact(
+        nodes, np.concatenate([sources, targets], dtype=np.uint32, casting="unsafe")
+    )
     release_memory()
     entries = Entries._make([*np.split(ends, 2), weights])
+    is_arc = np.concatenate(columns.is_arc) if columns.is_arc else None
     has_arcs = options.directed if is_arc is None else bool(is_arc.any())
     used = [column for column in roles[:3] if column is not None and layout.has_header]
     headings = tuple(str(layout.names[column]).casefold() for column in used)

@@ -19,9 +19,8 @@ from coterie.distributed.cluster import Cluster, Future
 from coterie.distributed.pieces import runs
 from coterie.graph.adjacency import Adjacency
 from coterie.graph.arrow import Bytes
-from coterie.graph.builder import as_rows, ends_of, merge_repeats
-from coterie.graph.entries import Entries
-from coterie.io.blocks import joined_entries
+from coterie.graph.entries import Entries, joined_entries
+from coterie.graph.sorting import as_rows, ends_of, keys_of, merge_repeats
 from coterie.optimize.order import random_order
 from coterie.runtime.arrays import Floats, Indices, Offsets, frozen, offsets_of
 from coterie.runtime.kernels import kernel
@@ -184,7 +183,7 @@ def _sort_by_owner(
 
 def _joined(parts: list[list[Entries]]) -> Entries:
     flat = list(chain(*parts))
-    return flat[0] if len(flat) == 1 else joined_entries(flat, Team(1))
+    return flat[0] if len(flat) == 1 else joined_entries(flat)
 
 
 def _reversed(entries: Entries, directed: bool) -> Entries:
@@ -198,10 +197,7 @@ def _chosen(entries: Entries, which: NDArray[Any]) -> Entries:
 
 
 def _merged(entries: Entries, rule: str) -> tuple[NDArray[np.uint64], Any, NDArray[np.uint64]]:
-    keys = entries.rows.astype(np.uint64)
-    keys <<= 32
-    keys |= entries.columns
-    return merge_repeats(keys, np.empty(0) if entries.weights is None else entries.weights, rule)
+    return merge_repeats(keys_of(entries.rows, entries.columns), entries.weights, rule)
 
 
 @np.errstate(over="ignore", invalid="ignore")  # the driver refuses a total that overflowed
@@ -217,7 +213,7 @@ def _build(plan: Plan, parts: list[list[Entries]], first: int, last: int) -> Sha
         keys, weights, _ = _merged(Entries(owners, neighbours & ~_INCOMING, weights), "sum")
 
     loops = np.zeros(plan.n_nodes)
-    lengths, neighbours, weights, _ = as_rows(keys, weights, copies, first, last, loops)
+    lengths, neighbours, weights = as_rows(keys, weights, first, last, loops)
     rows, loops = Adjacency.of(offsets_of(lengths), neighbours, weights), loops[first:last]
     degrees = rows.strengths(Team(1)) + 2 * loops
     if plan.directed:

@@ -23,8 +23,9 @@ class Texts(NamedTuple):
 
 def texts_of(array: ArrowArray) -> Texts:
     _, offsets, data = array.buffers()
+    dtype = np.dtype(np.int64 if str(array.type) == "large_string" else np.uint32)
     return Texts(
-        frozen(np.frombuffer(offsets, np.uint32, len(array) + 1, 4 * array.offset)),
+        frozen(np.frombuffer(offsets, dtype, len(array) + 1, dtype.itemsize * array.offset)),
         frozen(np.frombuffer(data or b"", np.uint8)),
     )
 
@@ -46,6 +47,15 @@ def as_arrow(numbers: NDArray[Any]) -> ArrowArray:
 
     buffers = [None, pa.py_buffer(np.ascontiguousarray(numbers))]
     return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), numbers.size, buffers)
+
+
+def as_texts_array(offsets: NDArray[Any], letters: Bytes | bytes) -> ArrowArray:
+    """The Arrow `string` array with these buffers, or `large_string` for 64-bit offsets."""
+    import pyarrow as pa
+
+    kind = pa.large_string() if offsets.itemsize == 8 else pa.string()
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(letters)]
+    return pa.Array.from_buffers(kind, offsets.size - 1, buffers)
 
 
 def release_memory() -> None:

@@ -1,42 +1,62 @@
-"""The one edge builder: from pairs of node positions to a `Graph`, whatever their order."""
+"""The one edge builder: from pairs of node positions to a `Graph`, whatever their order.
 
-from collections.abc import Callable, Mapping, Sequence
+Entries are dealt into buckets of neighbouring rows, in the arrays that the graph will keep. Each
+bucket is then sorted by itself, in cache.
+"""
+
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from coterie.graph.adjacency import Adjacency
+from coterie.graph.entries import Entries
 from coterie.graph.graph import Graph
-from coterie.graph.nodes import shown
+from coterie.graph.nodes import edge_name
+from coterie.graph.options import Options
+from coterie.graph.sorting import as_rows, ends_of, keys_of, merge_repeats
 from coterie.graph.validate import cancels, check_node_count, check_weights, skew
 from coterie.runtime.arrays import Floats, Indices, Offsets, frozen, offsets_of
-from coterie.runtime.errors import InputError, check_choice
-from coterie.runtime.kernels import inlined, kernel
+from coterie.runtime.errors import InputError
+from coterie.runtime.kernels import kernel
 from coterie.runtime.threads import Team
 from coterie.runtime.wording import counted
 
-REPEATS = ("sum", "max", "mean", "error")
 BOTH_WAYS = "every edge is listed both ways; one copy was kept"
+CHUNK_ROWS = 2**18  # how many edges one task takes
 
-# Entries are dealt into buckets of neighbouring rows, which are then sorted apart, in cache.
 _BUCKET_ENTRIES = 2**16
-_MAX_BUCKETS = 2**10
+_MAX_BUCKETS = 2**10  # dealing into more misses the cache
+_NO_WEIGHTS = frozen(np.empty(0))
 
 
-class _Edges(NamedTuple):
-    sources: Indices
-    targets: Indices
+class _Chunk(NamedTuple):
+    """Valid `Entries`, in the types that the kernels take."""
+
+    rows: Indices
+    columns: Indices
     weights: Floats  # empty if all are 1
 
 
-class _Rows(NamedTuple):
-    """One bucket's share of the graph."""
+class _Buckets(NamedTuple):
+    """Bucket i has the entries from `starts[i]` on, which are those of `2**shift` rows."""
 
-    counts: Offsets
+    shift: int
+    starts: Offsets
+    owners: NDArray[np.uint16]  # each entry's row, counted from its bucket's first
     neighbours: Indices
-    weights: NDArray[Any] | None  # counts of copies, where the edges had no weights
-    repeated: NDArray[np.uint64]  # the key of each entry that was merged into another
+    weights: Floats  # untouched, and so without memory, while every weight is 1
+    is_weighted: bool
+
+
+class _Sorted(NamedTuple):
+    """What became of one bucket."""
+
+    kept: slice  # its entries, less those that were merged or dropped
+    is_weighted: bool
+    n_repeats: int
+    repeated: NDArray[np.uint64]  # the key of the first, if any
 
 
 def build_graph(
@@ -45,57 +65,47 @@ def build_graph(
     targets: NDArray[Any],
     weights: NDArray[Any] | None = None,
     *,
-    binary: bool = False,
     directed: bool = False,
-    repeats: str = "sum",
+    team: Team | None = None,
+) -> Graph:
+    """`assemble`, for edges that a program made, whose repeats are summed."""
+    options = Options(None, None, "auto", directed, None, "sum", team or Team())
+    return assemble(nodes, [Entries(sources, targets, weights)], options)
+
+
+def assemble(
+    nodes: NDArray[Any],
+    parts: Sequence[Entries],
+    options: Options,
+    *,
     sides: NDArray[np.int8] | None = None,
     node_data: Mapping[str, NDArray[Any]] | None = None,
     notes: Sequence[str] = (),
-    place: Callable[[int], str] | None = None,
-    team: Team | None = None,
 ) -> Graph:
-    """The graph on `nodes` with an edge from each of `sources` to the matching one of `targets`.
-
-    Both hold positions in `nodes`, which the caller has checked. An edge without `weights` counts
-    1, and `repeats` merges those of one pair; with `binary`, each distinct pair is 1 instead.
-    `place(i)` words where the i-th edge came from, for errors.
-    """
-
-    def pair(source: int, target: int) -> str:
-        return f"the edge from {shown(nodes[source])} to {shown(nodes[target])}"
-
-    team = team or Team()
-    place = place or (lambda edge: pair(sources[edge], targets[edge]))
+    """The graph with the edges in `parts`, whose positions in `nodes` the caller has checked."""
     check_node_count(nodes.size)
-    check_choice("repeats", repeats, REPEATS)
-    if sides is not None and (within := sides[sources] == sides[targets]).any():
-        raise InputError(
-            f"{place(int(within.argmax()))} joins two nodes of one side of a bipartite graph; "
-            "remove it, or pass bipartite=False"
-        )
-    edges = _Edges(
-        frozen(np.ascontiguousarray(sources, np.uint32)),
-        frozen(np.ascontiguousarray(targets, np.uint32)),
-        frozen(np.empty(0) if binary or weights is None else check_weights(weights, place)),
+    team, directed = options.team, bool(options.directed)
+    chunks = team.map(lambda _, chunk: _checked(chunk, nodes, sides, options), _in_chunks(parts))
+    buckets, both_ways = _deal(chunks, nodes.size, directed, team)
+    loops, lengths = np.zeros(nodes.size), np.empty(nodes.size, np.int64)
+    outcomes = team.map(
+        lambda _, i: _sort_bucket(buckets, i, lengths, loops, options),
+        range(buckets.starts.size - 1),
     )
-    loops = np.zeros(nodes.size)
-    rule = "max" if binary else repeats
-    buckets, both_ways = _sort_into_rows(edges, loops, directed, rule, team)
-
-    repeated_from, repeated_to = ends_of(np.concatenate([rows.repeated for rows in buckets]))
-    if repeated_from.size and repeats == "error":
-        raise repeat_error(nodes[repeated_from[0]], nodes[repeated_to[0]])
-    if both_ways:
-        notes = [*notes, BOTH_WAYS]
-    if count := int(np.count_nonzero(directed | (repeated_from <= repeated_to))):
-        notes = [*notes, repeat_note(int(count), binary, rule)]
-    return Graph(nodes, _join(buckets, team), loops, directed, sides, node_data or {}, (*notes,))
+    notes = [*notes, BOTH_WAYS] if both_ways else [*notes]
+    if n_repeats := sum(outcome.n_repeats for outcome in outcomes):
+        if options.repeats == "error":
+            rows, columns = ends_of(np.concatenate([outcome.repeated for outcome in outcomes]))
+            raise repeat_error(nodes[rows[0]], nodes[columns[0]])
+        notes.append(repeat_note(n_repeats, options.binary, options.repeats))
+    arcs = Adjacency.of(offsets_of(lengths), *_close_gaps(buckets, outcomes))
+    return Graph(nodes, arcs, loops, directed, sides, node_data or {}, (*notes,))
 
 
 def repeat_error(source: Any, target: Any) -> InputError:
     return InputError(
-        f"the edge from {shown(source)} to {shown(target)} is repeated; remove the copy, or merge "
-        "copies with repeats='sum', 'max' or 'mean'"
+        f"{edge_name(source, target)} is repeated; remove the copy, or merge copies with "
+        "repeats='sum', 'max' or 'mean'"
     )
 
 
@@ -104,179 +114,145 @@ def repeat_note(count: int, binary: bool, rule: str) -> str:
     return f"{counted(count, 'repeated edge')} {merged}"
 
 
-def is_symmetric(sources: Indices, targets: Indices, weights: Floats | None, team: Team) -> bool:
-    """Whether every edge is also listed in reverse, as often and with the same weights."""
-    return cancels(skews_of(sources, targets, weights, team))
+def total_skew(parts: Sequence[Entries], team: Team) -> int:
+    """The sum of the edges' `skew`: 0 if each is also listed in reverse, as often and as heavy."""
 
-
-def skews_of(
-    sources: Indices, targets: Indices, weights: Floats | None, team: Team
-) -> list[np.uint64]:
-    """Sums of the edges' `skew`, which `cancels` can take together with those of other edges."""
-    weights = np.empty(0) if weights is None else weights
-    edges = _Edges(frozen(sources), frozen(targets), frozen(weights))
-
-    def total_skew(_: int, first: int, last: int) -> np.uint64:
+    def of_chunk(_: int, chunk: Entries) -> int:
         one_bucket = np.zeros(1, np.int64)
-        return _count_entries(first, last, edges, 32, one_bucket, one_bucket)
+        return int(_count_entries(*_for_kernels(*chunk), 32, one_bucket, one_bucket))
 
-    return team.split(total_skew, sources.size, sources.size)
+    return sum(team.map(of_chunk, _in_chunks(parts))) % 2**64
 
 
-def _sort_into_rows(
-    edges: _Edges, loops: Floats, directed: bool, rule: str, team: Team
-) -> tuple[list[_Rows], bool]:
-    """The sorted, merged rows, and whether undirected edges were all listed both ways."""
-    n_nodes, n_edges = loops.size, edges.sources.size
-    wanted = min(2 * n_edges // _BUCKET_ENTRIES + 1, _MAX_BUCKETS)
-    shift = (n_nodes // wanted).bit_length()
-    n_buckets = (n_nodes >> shift) + 1
+def _in_chunks(parts: Sequence[Entries]) -> list[Entries]:
+    return [
+        part.picked(slice(first, first + CHUNK_ROWS))
+        for part in parts
+        for first in range(0, part.rows.size, CHUNK_ROWS)
+    ]
 
-    slices = list(enumerate(team.slices(n_edges, n_edges)))
-    as_listed, reverse = np.zeros((2, len(slices), n_buckets), np.int64)
-    skews = team.map(
-        lambda _, s: _count_entries(*s[1], edges, shift, as_listed[s[0]], reverse[s[0]]), slices
-    )
-    both_ways = not directed and bool(reverse.any()) and cancels(skews)
-    mirror = not directed and not both_ways
 
-    counts = as_listed + reverse if mirror else as_listed
-    starts = offsets_of(counts.T.ravel())
-    cursors = starts[:-1].reshape(n_buckets, -1).T.copy()
-    keys = np.empty(starts[-1], np.uint64)
-    weights = np.empty(keys.size if edges.weights.size else 0)
-    team.map(
-        lambda _, s: _deal_entries(*s[1], edges, shift, mirror, cursors[s[0]], keys, weights),
-        slices,
-    )
+def _checked(
+    chunk: Entries, nodes: NDArray[Any], sides: NDArray[np.int8] | None, options: Options
+) -> _Chunk:
+    rows, columns, weights = chunk
 
-    def sort_bucket(_: int, bucket: int) -> _Rows:
-        entries = slice(starts[bucket * len(slices)], starts[(bucket + 1) * len(slices)])
-        merged = merge_repeats(keys[entries], weights[entries], rule)
-        rows = as_rows(*merged, bucket << shift, min((bucket + 1) << shift, n_nodes), loops)
-        # Park the rows where their entries lay, so that no third copy of the graph builds up.
-        first_half, second_half = keys[entries].view(np.uint32).reshape(2, -1)
-        room = weights[entries] if weights.size else second_half
-        return rows._replace(
-            neighbours=_parked(rows.neighbours, first_half),
-            weights=None if rows.weights is None else _parked(rows.weights, room),
+    def place(edge: int) -> str:
+        return edge_name(nodes[rows[edge]], nodes[columns[edge]])
+
+    if sides is not None and (within := sides[rows] == sides[columns]).any():
+        raise InputError(
+            f"{place(int(within.argmax()))} joins two nodes of one side of a bipartite graph; "
+            "remove it, or pass bipartite=False"
         )
+    weights = None if weights is None or options.binary else check_weights(weights, place)
+    return _for_kernels(rows, columns, weights)
 
-    return team.map(sort_bucket, range(n_buckets)), both_ways
+
+def _for_kernels(rows: NDArray[Any], columns: NDArray[Any], weights: Floats | None) -> _Chunk:
+    def indices(ends: NDArray[Any]) -> Indices:
+        unsigned = ends.view(np.uint32) if ends.dtype == np.int32 else ends
+        return frozen(np.ascontiguousarray(unsigned, np.uint32))
+
+    floats = _NO_WEIGHTS if weights is None else frozen(np.ascontiguousarray(weights, np.float64))
+    return _Chunk(indices(rows), indices(columns), floats)
+
+
+def _deal(chunks: list[_Chunk], n_nodes: int, directed: bool, team: Team) -> tuple[_Buckets, bool]:
+    """The buckets, and whether undirected edges were all listed both ways."""
+    wanted = min(2 * sum(chunk.rows.size for chunk in chunks) // _BUCKET_ENTRIES + 1, _MAX_BUCKETS)
+    shift = min((n_nodes // wanted).bit_length(), 16)
+    numbers, n_buckets = range(len(chunks)), (n_nodes >> shift) + 1
+
+    as_listed, reverse = np.zeros((2, len(chunks) or 1, n_buckets), np.int64)
+    skews = team.map(
+        lambda _, i: _count_entries(*chunks[i], shift, as_listed[i], reverse[i]), numbers
+    )
+    both_ways = not directed and cancels(skews) and bool(reverse.any())
+    mirror = not directed and not both_ways
+    starts = offsets_of((as_listed + reverse if mirror else as_listed).T.ravel())
+    cursors = starts[:-1].reshape(n_buckets, -1).T.copy()
+
+    is_weighted = any(chunk.weights.size for chunk in chunks)
+    size = starts[-1]
+    arrays = np.empty(size, np.uint16), np.empty(size, np.uint32), np.empty(size)
+    team.map(
+        lambda _, i: _deal_entries(*chunks[i], shift, mirror, is_weighted, cursors[i], *arrays),
+        numbers,
+    )
+    return _Buckets(shift, starts[:: len(cursors)], *arrays, is_weighted), both_ways
 
 
 @kernel
 def _count_entries(
-    first: int, last: int, edges: _Edges, shift: int, as_listed: Offsets, reverse: Offsets
+    rows: Indices, columns: Indices, given: Floats, shift: int, as_listed: Offsets, reverse: Offsets
 ) -> np.uint64:
     """Count each bucket's entries for the edges as listed and reversed, and sum their `skew`."""
     total = np.uint64(0)
-    for edge in range(first, last):
-        source, target = edges.sources[edge], edges.targets[edge]
+    for edge in range(rows.size):
+        source, target = rows[edge], columns[edge]
         as_listed[source >> shift] += 1
         reverse[target >> shift] += source != target
-        total += skew(source, target, edges.weights[edge] if edges.weights.size else 1.0)
+        total += skew(source, target, given[edge] if given.size else 1.0)
     return total
 
 
 @kernel
 def _deal_entries(
-    first: int,
-    last: int,
-    edges: _Edges,
+    rows: Indices,
+    columns: Indices,
+    given: Floats,
     shift: int,
     mirror: bool,
+    is_weighted: bool,
     cursors: Offsets,
-    keys: NDArray[np.uint64],
+    owners: NDArray[np.uint16],
+    neighbours: Indices,
     weights: Floats,
 ) -> None:
-    for edge in range(first, last):
-        source, target = edges.sources[edge], edges.targets[edge]
+    for edge in range(rows.size):
+        source, target = rows[edge], columns[edge]
         for _ in range(2 if mirror and source != target else 1):
-            slot = cursors[source >> shift]
-            cursors[source >> shift] = slot + 1
-            keys[slot] = _key(source, target)
-            if weights.size:
-                weights[slot] = edges.weights[edge]
+            bucket = np.uint64(source >> shift)
+            slot = np.uint64(cursors[bucket])
+            cursors[bucket] += 1
+            owners[slot], neighbours[slot] = source & ((1 << shift) - 1), target
+            if is_weighted:
+                weights[slot] = given[edge] if given.size else 1.0
             source, target = target, source
 
 
-@inlined
-def _key(source: int, target: int) -> np.uint64:
-    return (np.uint64(source) << np.uint64(32)) | np.uint64(target)
-
-
-def ends_of(keys: NDArray[np.uint64]) -> tuple[Indices, Indices]:
-    return (keys >> 32).astype(np.uint32), keys.astype(np.uint32)
-
-
-def merge_repeats(
-    keys: NDArray[np.uint64], weights: Floats, rule: str
-) -> tuple[NDArray[np.uint64], NDArray[Any] | None, NDArray[np.uint64]]:
-    """The distinct keys in order, their weights (`None` for all 1), and the keys of the copies."""
-    weighted = weights.size > 0
-    if weighted:
-        order = keys.argsort()
-        keys, weights = keys[order], weights[order]
-    else:
-        keys.sort()
-    is_copy = np.zeros(keys.size, bool)
-    np.equal(keys[1:], keys[:-1], out=is_copy[1:])
-    copies = keys[is_copy]
-    if not copies.size:
-        return keys, weights if weighted else None, copies
-
-    firsts = np.flatnonzero(~is_copy)
-    counts = np.diff(firsts, append=keys.size)
-    if not weighted:
-        return keys[firsts], counts if rule == "sum" else None, copies
-    # A sum of three or more floats depends on their order, so fix it.
-    several = np.flatnonzero(np.repeat(counts > 2, counts))
-    weights[several] = weights[several][np.lexsort((weights[several], keys[several]))]
-    with np.errstate(over="ignore"):  # `Graph.degrees` refuses a total that overflowed
-        merged = (np.maximum if rule == "max" else np.add).reduceat(weights, firsts)
-    return keys[firsts], merged / counts if rule == "mean" else merged, copies
-
-
-def as_rows(
-    keys: NDArray[np.uint64],
-    weights: NDArray[Any] | None,
-    copies: NDArray[np.uint64],
-    first: int,
-    last: int,
-    loops: Floats,
-) -> _Rows:
-    """Rows `first` to `last` from their keys, less weights of 0 and loops, which go in `loops`."""
-    owners, neighbours = ends_of(keys)
-    dropped = owners == neighbours
-    loops[owners[dropped]] = 1 if weights is None else weights[dropped]
+def _sort_bucket(
+    buckets: _Buckets, bucket: int, lengths: Offsets, loops: Floats, options: Options
+) -> _Sorted:
+    """Sort and merge a bucket's entries in place, and fill in its nodes' lengths and loops."""
+    start, stop = buckets.starts[bucket : bucket + 2].tolist()
+    first, last = bucket << buckets.shift, min((bucket + 1) << buckets.shift, loops.size)
+    keys, weights, copies = merge_repeats(
+        keys_of(buckets.owners[start:stop], buckets.neighbours[start:stop], first),
+        buckets.weights[start:stop] if buckets.is_weighted else None,
+        "max" if options.binary else options.repeats,
+    )
+    lengths[first:last], neighbours, weights = as_rows(keys, weights, first, last, loops)
+    kept = slice(start, start + neighbours.size)
+    buckets.neighbours[kept] = neighbours
     if weights is not None:
-        dropped |= weights == 0
-    if dropped.any():
-        owners, neighbours = owners[~dropped], neighbours[~dropped]
-        weights = None if weights is None else weights[~dropped]
-    if weights is not None and (weights == 1).all():
-        weights = None
-    counts = np.diff(owners.searchsorted(np.arange(first, last + 1, dtype=np.uint32)))
-    return _Rows(counts, neighbours, weights, copies)
+        buckets.weights[kept] = weights
+    if copies.size and not options.directed:
+        copies = copies[np.less_equal(*ends_of(copies))]  # each is in the rows of both its ends
+    return _Sorted(kept, weights is not None, copies.size, copies[:1].copy())
 
 
-def _parked(values: NDArray[Any], room: NDArray[Any]) -> NDArray[Any]:
-    room[: values.size] = values
-    return room[: values.size]
-
-
-def _join(buckets: list[_Rows], team: Team) -> Adjacency:
-    starts = offsets_of(np.array([rows.neighbours.size for rows in buckets]))
-    neighbours = np.empty(starts[-1], np.uint32)
-    weighted = any(rows.weights is not None for rows in buckets)
-    weights = np.empty(starts[-1] if weighted else 0)
-
-    def copy(_: int, bucket: int) -> None:
-        rows, entries = buckets[bucket], slice(starts[bucket], starts[bucket + 1])
-        neighbours[entries] = rows.neighbours
-        weights[entries] = 1 if rows.weights is None else rows.weights
-
-    team.map(copy, range(len(buckets)))
-    offsets = offsets_of(np.concatenate([rows.counts for rows in buckets]))
-    return Adjacency.of(offsets, neighbours, weights)
+def _close_gaps(buckets: _Buckets, outcomes: list[_Sorted]) -> tuple[Indices, Floats | None]:
+    """The neighbours and the weights that the buckets kept, end to end."""
+    neighbours, weights, filled = buckets.neighbours, buckets.weights, 0
+    is_weighted = any(outcome.is_weighted for outcome in outcomes)
+    for kept, has_weights, _, _ in outcomes:
+        packed = slice(filled, filled + kept.stop - kept.start)
+        neighbours[packed] = neighbours[kept]
+        if is_weighted:
+            weights[packed] = weights[kept] if has_weights else 1
+        filled = packed.stop
+    for array in neighbours, weights:
+        array.resize(filled, refcheck=False)
+    return neighbours, weights if is_weighted else None

@@ -23,8 +23,12 @@ _END_NAMES = [
     ("sender", "receiver"),
     ("sender", "recipient"),
 ]
-_END_SUFFIXES = ["", "id", "node", "nodeid", "name"]
-_NODE_STEMS = ["node", "vertex", "id", "nodeid"]
+_ENDS = [
+    *((a + end, b + end) for end in ("", "id", "node", "nodeid", "name") for a, b in _END_NAMES),
+    *((stem + a, stem + b) for stem in ("node", "vertex", "id", "nodeid") for a, b in ("12", "ab")),
+]
+_SOURCES = {source for source, _ in _ENDS}
+_NOT_LETTERS = re.compile(r"[\W_]")
 _INDEX_NAMES = ["", "unnamed0", "index", "indexlevel0"]  # as pandas saves its index
 _TIMESTAMPS_FROM = 10**8
 
@@ -51,15 +55,15 @@ class Layout(NamedTuple):
 
 
 def simplified(name: Hashable) -> str:
-    return re.sub(r"[\W_]", "", str(name).casefold())
+    return _NOT_LETTERS.sub("", str(name).casefold())
 
 
 def known_ends(names: Sequence[Hashable]) -> tuple[int, int] | None:
     """The columns whose names say beyond doubt that they are an edge's ends."""
     plain = [simplified(name) for name in names]
-    pairs = [(a + suffix, b + suffix) for suffix in _END_SUFFIXES for a, b in _END_NAMES]
-    pairs += [(stem + a, stem + b) for stem in _NODE_STEMS for a, b in ("12", "ab")]
-    return next(((plain.index(a), plain.index(b)) for a, b in pairs if {a, b} <= {*plain}), None)
+    if _SOURCES.isdisjoint(plain):
+        return None
+    return next(((plain.index(a), plain.index(b)) for a, b in _ENDS if {a, b} <= {*plain}), None)
 
 
 def assign_roles(layout: Layout, options: Options) -> Roles:
@@ -102,11 +106,15 @@ def describe_roles(layout: Layout, roles: Roles, options: Options) -> list[str]:
     return [used] if options.binary else [used, *_unused(layout, roles)]
 
 
-def check_not_timestamps(weights: Floats | None, layout: Layout) -> None:
+def check_not_timestamps(weights: Sequence[Floats | None], layout: Layout) -> None:
     """Refuse a third column that became the weight only by its place, if it may hold times."""
-    if weights is None or not weights.size or not _TIMESTAMPS_FROM < weights[0] < 2**63:
-        return
-    if ((weights > _TIMESTAMPS_FROM) & (weights == weights.round())).all():
+
+    def are_times(chunk: Floats | None) -> bool:
+        if chunk is None or not _TIMESTAMPS_FROM < chunk[0] < 2**63:
+            return False
+        return bool(((chunk > _TIMESTAMPS_FROM) & (chunk == chunk.round())).all())
+
+    if weights and all(map(are_times, weights)):
         raise InputError(
             f"{layout.label(2)} has no name and holds only integers above 10^8, which may be "
             f"timestamps; pass weight={layout.names[2]} (--weight {layout.names[2]}) if they are "

@@ -15,10 +15,12 @@ from coterie.graph.networks import from_igraph, from_networkx, sides_from
 from coterie.graph.nodes import shown
 from coterie.graph.options import Options
 from coterie.graph.tables import from_arrow
-from coterie.runtime.errors import InputError
+from coterie.runtime.errors import InputError, check_count
 from coterie.runtime.threads import Team
 
 GraphLike = Any
+
+_AUTO, _SUM = "auto", "sum"
 
 
 def as_graph(
@@ -46,14 +48,19 @@ def as_graph(
         directed: Whether edges have a direction. By default, only if the input declares one.
         bipartite: Whether the sources and the targets (a matrix's rows and columns) are two sides.
         repeats: How to merge the edges of one pair: "sum", "max", "mean", or "error" to refuse.
-        threads: How many threads to use. By default, every core that the process may use.
 
-    >>> graph = as_graph([("b", "a", 2), ("b", "c"), ("c", "b")])
+    >>> import coterie as ct
+    >>> graph = ct.as_graph([("b", "a", 2), ("b", "c"), ("c", "b")])
     >>> graph
     <Graph: 3 nodes, 2 edges, undirected, weighted>
     >>> graph.nodes.tolist(), graph.notes
     (['a', 'b', 'c'], ('1 repeated edge merged by the sum of the weights',))
     """
+    is_as_it_is = source is target is directed is bipartite is None and weight is _AUTO
+    if isinstance(data, Graph) and is_as_it_is and repeats is _SUM:  # as every method calls it
+        if threads is not None:
+            check_count("threads", threads)
+        return data
     options = Options(source, target, weight, directed, bipartite, repeats, Team(threads)).checked()
     if isinstance(data, Graph):
         return _with_options(data, options)
@@ -103,7 +110,7 @@ def _with_options(graph: Graph, options: Options) -> Graph:
     if options.bipartite is False and graph.sides is not None:
         graph = replace(graph, sides=None)
     if options.bipartite and graph.sides is None:
-        sides = sides_from(graph.node_data, "bipartite", graph.nodes)
+        sides = sides_from(graph.node_data, graph.nodes)
         if graph.loops.any() or (sides[graph.arcs.owners()] == sides[graph.arcs.neighbours]).any():
             raise InputError("an edge joins two nodes of one side, so the graph is not bipartite")
         graph = replace(graph, sides=sides)

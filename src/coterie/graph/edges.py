@@ -2,32 +2,45 @@
 
 import numbers
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from types import NoneType
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from coterie.graph.arrow import release_memory
+from coterie.graph.builder import assemble
 from coterie.graph.columns import Layout, Roles
 from coterie.graph.entries import Entries
 from coterie.graph.graph import Graph
-from coterie.graph.ids import CHUNK_ROWS, Chunk, number_ids
-from coterie.graph.nodes import shown, side_names
+from coterie.graph.ids import Chunk, number_ids, renumber_chunks
+from coterie.graph.nodes import edge_name, node_array, shown, two_sides
 from coterie.graph.options import Options
-from coterie.graph.validate import as_weights, check_weights, first_missing
+from coterie.graph.validate import as_weights, first_missing
 from coterie.runtime.arrays import Flags, Floats
 from coterie.runtime.errors import InputError
+from coterie.runtime.threads import Team
 
 TWO_ARCS = "some edges are directed, so each undirected one became two arcs"
 
+_MANY_EDGES = 1000  # with fewer, a dict numbers integers sooner than arrays do
+
 
 class EdgeColumns(NamedTuple):
-    """An edge table, whatever held it. No id is missing, and the weights are valid."""
+    """An edge table, whatever held it, in chunks of rows. No id is missing."""
 
     sources: list[Chunk]
     targets: list[Chunk]
-    weights: Floats | None = None
-    is_arc: Flags | None = None  # where each row declares whether it is directed
+    weights: Sequence[Floats | None]
+    is_arc: Sequence[Flags] = ()  # where each row declares whether it is directed
+
+    def numbered(self, team: Team) -> tuple[NDArray[Any], list[Entries]]:
+        """The sorted nodes, and the edges among them. The ids are given up, to free memory."""
+        ends, count = [*self.sources, *self.targets], len(self.sources)
+        self.sources.clear()
+        self.targets.clear()
+        nodes = number_ids(ends, team)
+        return nodes, list(map(Entries, ends[:count], ends[count:], self.weights))
 
 
 class ParsedTable(NamedTuple):
@@ -40,36 +53,50 @@ class ParsedTable(NamedTuple):
     roles: Roles
 
     def build(self) -> Graph:
-        return from_columns(self.columns, self.options, self.notes)
+        """The table's graph. Its nodes are sorted, the left side first if there are two."""
+        columns, options, notes = self.columns, self.options, [*self.notes]
+        nodes, sides, parts = _numbered(columns, options)
+        if len(parts) > 1:
+            release_memory()
+        if sides is None and _spells_a_number_as_text(nodes):
+            notes.append("ids such as 7 and '7' are one node, so every id was read as text")
+            nodes, parts = _printed(nodes, parts, options.team)
+        if options.directed is None and any(flags.any() for flags in columns.is_arc):
+            options = options._replace(directed=True)
+            back = [part.reversed(~arcs) for part, arcs in zip(parts, columns.is_arc, strict=True)]
+            notes += [TWO_ARCS] * any(part.rows.size for part in back)
+            parts += back
+        return assemble(nodes, parts, options, sides=sides, notes=notes)
 
 
-def from_columns(columns: EdgeColumns, options: Options, notes: Sequence[str] = ()) -> Graph:
-    """The graph of an edge table. Its nodes are sorted, the left side first if there are two.
+def _numbered(columns: EdgeColumns, options: Options) -> tuple[NDArray[Any], Any, list[Entries]]:
+    """The nodes, their sides if they have two, and the edges among them."""
+    if not options.bipartite:
+        nodes, parts = columns.numbered(options.team)
+        return nodes, None, parts
+    left, right = (number_ids(ids, options.team) for ids in columns[:2])
+    targets = (np.add(ids, left.size, dtype=np.int64) for ids in columns.targets)
+    return *two_sides(left, right), list(map(Entries, columns.sources, targets, columns.weights))
 
-    The lists of chunks are emptied, which frees their memory before the graph takes its own.
-    """
-    team, sides = options.team, None
-    if options.bipartite:
-        left, sources = number_ids(columns.sources, team)
-        right, targets = number_ids(columns.targets, team)
-        targets += left.size
-        nodes = np.concatenate(side_names(left, right))
-        sides = np.repeat(np.array([0, 1], np.int8), [left.size, right.size])
-    else:
-        nodes, ends = number_ids(columns.sources + columns.targets, team)
-        sources, targets = np.split(ends, 2)
-    columns.sources.clear()
-    columns.targets.clear()
-    if sources.size > CHUNK_ROWS:
-        release_memory()
 
-    entries = Entries(sources, targets, columns.weights)
-    if options.directed is None and columns.is_arc is not None and columns.is_arc.any():
-        options = options._replace(directed=True)
-        if (undirected := ~columns.is_arc & (sources != targets)).any():
-            notes = [*notes, TWO_ARCS]
-            entries = entries.mirrored(undirected)
-    return entries.build(nodes, options, sides=sides, notes=notes)
+def _spells_a_number_as_text(nodes: NDArray[Any]) -> bool:
+    """Whether 7 and "7" both occur, as when a loader typed each column or block by itself."""
+    if nodes.dtype != object or isinstance(nodes[0], str):  # numbers would come first
+        return False
+    names = set(nodes.tolist())
+    return any(str(name) in names for name in names if isinstance(name, int))
+
+
+def _printed(
+    nodes: NDArray[Any], parts: list[Entries], team: Team
+) -> tuple[NDArray[Any], list[Entries]]:
+    """The same edges, with each node named by its printed form."""
+    positions: list[Chunk] = [list(map(str, nodes.tolist()))]
+    names = number_ids(positions, team)
+    rows, columns, weights = map(list, zip(*parts, strict=True))
+    for ends in rows, columns:
+        renumber_chunks(ends, positions[0], team)
+    return names, list(map(Entries, rows, columns, weights))
 
 
 def from_iterable(data: Iterable[Any], options: Options) -> Graph:
@@ -88,32 +115,43 @@ def from_iterable(data: Iterable[Any], options: Options) -> Graph:
         )
 
     def place(i: int) -> str:
-        return f"the edge from {shown(edges[i][0])} to {shown(edges[i][1])}"
+        return edge_name(*edges[i][:2])
 
-    sources, targets = [edge[0] for edge in edges], [edge[1] for edge in edges]
-    for ends in sources, targets:
-        if (missing := first_missing(ends)) is not None:
-            raise InputError(f"{place(missing)} lacks an end; remove it, or name the node")
-    weights = None
-    if not options.binary and (3 in lengths or options.names_weight):
-        key = options.attribute
-        thirds: list[Any] = [edge[2] if len(edge) == 3 else {} for edge in edges]
-        if any(issubclass(kind, Mapping) for kind in set(map(type, thirds))):
-            values = [each.get(key) if isinstance(each, Mapping) else each for each in thirds]
-            weights = attribute_weights(values, options, place)
-        else:
-            options.refuse_columns("a list of (source, target, weight)")
-            weights = as_weights(thirds, place)
-    weights = None if weights is None else check_weights(weights, place)
-    return from_columns(EdgeColumns([sources], [targets], weights), options)
+    sources, targets = (_ids([edge[end] for edge in edges], place) for end in (0, 1))
+    has_weights = not options.binary and (3 in lengths or options.names_weight)
+    weights = _weights(edges, options, place) if has_weights else None
+    nodes, sides, parts = _numbered(EdgeColumns([sources], [targets], [weights]), options)
+    return assemble(nodes, parts, options, sides=sides)
+
+
+def _ids(names: list[Any], place: Callable[[int], str]) -> Chunk:
+    may_be_integers = len(names) >= _MANY_EDGES and type(names[0]) is int
+    if may_be_integers and (integers := node_array(names)).dtype != object:
+        return integers
+    if (missing := first_missing(names)) is not None:
+        raise InputError(f"{place(missing)} lacks an end; remove it, or name the node")
+    return names
+
+
+def _weights(edges: list[Any], options: Options, place: Callable[[int], str]) -> Floats | None:
+    thirds: list[Any] = [edge[2] if len(edge) == 3 else {} for edge in edges]
+    mappings = {kind for kind in set(map(type, thirds)) if issubclass(kind, Mapping)}
+    if not mappings:
+        options.refuse_columns("a list of (source, target, weight)")
+        return as_weights(thirds, place)
+    key = options.attribute
+    values = [each.get(key) if type(each) in mappings else each for each in thirds]
+    return attribute_weights(values, options, place)
 
 
 def attribute_weights(
     values: list[Any], options: Options, place: Callable[[int], str]
 ) -> NDArray[Any] | None:
     """Weights from each edge's attribute. An edge whose value is `None` lacks it, and counts 1."""
-    if any(value is not None for value in values):
-        return as_weights([1 if value is None else value for value in values], place)
+    kinds = set(map(type, values))
+    if kinds - {NoneType}:
+        filled = [1 if each is None else each for each in values] if NoneType in kinds else values
+        return as_weights(filled, place)
     if values and options.attribute != "weight":
         raise InputError(
             f"no edge has an attribute {options.weight!r}; name another, or pass weight=None"

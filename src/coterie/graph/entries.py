@@ -1,64 +1,43 @@
 """Edges between numbered nodes, as the entries of a matrix."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from coterie.graph.builder import BOTH_WAYS, build_graph, is_symmetric
-from coterie.graph.graph import Graph
-from coterie.graph.matrices import from_matrix, is_nearly_symmetric
-from coterie.graph.options import Options
 from coterie.runtime.arrays import Flags
 
 
 class Entries(NamedTuple):
-    """Each edge's ends, as positions among the nodes, and its weight unless all are 1."""
+    """Each edge's ends, as positions among the nodes, and its weight unless all are 1.
+
+    A graph's edges come as a list of these parts, so that a file's blocks need never be joined.
+    """
 
     rows: NDArray[Any]
     columns: NDArray[Any]
     weights: NDArray[Any] | None
 
-    def mirrored(self, chosen: Flags) -> "Entries":
-        """These entries, and the reverse of each chosen one."""
-        return Entries(
-            np.append(self.rows, self.columns[chosen]),
-            np.append(self.columns, self.rows[chosen]),
-            None if self.weights is None else np.append(self.weights, self.weights[chosen]),
-        )
+    def picked(self, chosen: Flags | slice) -> "Entries":
+        weights = None if self.weights is None else self.weights[chosen]
+        return Entries(self.rows[chosen], self.columns[chosen], weights)
 
-    def build(self, nodes: NDArray[Any], options: Options, **extras: Any) -> Graph:
-        """`build_graph`, as the options ask. It takes `extras` as they are."""
-        return build_graph(
-            nodes,
-            *self,
-            binary=options.binary,
-            directed=bool(options.directed),
-            repeats=options.repeats,
-            team=options.team,
-            **extras,
-        )
+    def reversed(self, chosen: Flags | bool = True) -> "Entries":
+        """The reverse of each chosen entry that is not a loop."""
+        columns, rows, weights = self.picked(chosen & (self.rows != self.columns))
+        return Entries(rows, columns, weights)
 
 
-def from_entries(
-    nodes: NDArray[Any], entries: Entries, options: Options, *, may_be_directed: bool = False
-) -> Graph:
-    """The graph of a square matrix in which an undirected edge is two entries.
-
-    Unless the options decide, one that is not symmetric is an error, or directed if it may be.
-    """
-    if options.directed or is_symmetric(*entries, options.team):
-        graph = entries.build(nodes, options)
-        return replace(graph, notes=tuple(note for note in graph.notes if note != BOTH_WAYS))
-    graph = entries.build(nodes, options._replace(directed=True))
-    if may_be_directed and options.directed is None and not is_nearly_symmetric(graph):
-        return noted(graph, ["the matrix is not symmetric, so the graph is directed"])
-    undirected = from_matrix(graph.to_scipy(), options._replace(bipartite=None), nodes)
-    return noted(undirected, graph.notes)
+def count_entries(parts: Sequence[Entries]) -> int:
+    return sum(part.rows.size for part in parts)
 
 
-def noted(graph: Graph, notes: Sequence[str]) -> Graph:
-    """`graph` with these notes ahead of its own."""
-    return replace(graph, notes=(*notes, *graph.notes))
+def joined_entries(parts: Sequence[Entries]) -> Entries:
+    """The parts end to end. Where only some have weights, the others' edges weigh 1."""
+    parts = parts or [Entries(np.empty(0, np.uint32), np.empty(0, np.uint32), None)]
+    rows, columns = (np.concatenate([part[end] for part in parts]) for end in (0, 1))
+    if all(part.weights is None for part in parts):
+        return Entries(rows, columns, None)
+    weights = [np.ones(part.rows.size) if part.weights is None else part.weights for part in parts]
+    return Entries(rows, columns, np.concatenate(weights))

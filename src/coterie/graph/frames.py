@@ -1,15 +1,15 @@
 """pandas frames and NumPy arrays, each of which may hold either an edge table or a matrix."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from coterie.graph.columns import Layout, known_ends
-from coterie.graph.entries import noted
-from coterie.graph.graph import Graph
+from coterie.graph.graph import Graph, noted
 from coterie.graph.matrices import from_matrix
-from coterie.graph.nodes import ABSENT, NodeIndex, node_array, refuse_repeats, side_names
+from coterie.graph.nodes import ABSENT, NodeIndex, node_array, refuse_repeats
 from coterie.graph.options import Options
 from coterie.graph.tables import Column, from_table
 from coterie.runtime.errors import InputError
@@ -60,48 +60,58 @@ def from_labelled_matrix(
         refuse_repeats(names, "the matrix", "rename one of its rows or columns")
     order = NodeIndex(columns).find(rows)
     if options.bipartite or rows.size != columns.size or (order == ABSENT).any():
-        nodes = np.concatenate(side_names(rows, columns))
         if options.bipartite is False:
             raise InputError("a matrix whose rows and columns differ can only be bipartite")
-        return from_matrix(matrix, options._replace(bipartite=True), nodes)
-    return from_matrix(matrix[:, order], options, rows)
+        return from_matrix(matrix, options._replace(bipartite=True), (rows, columns))
+    in_order = np.array_equal(order, np.arange(order.size))
+    return from_matrix(matrix if in_order else matrix[:, order], options, (rows, rows))
 
 
 def from_pandas(frame: Any, options: Options) -> Graph:
     """A frame is a matrix if it has the same labels across and down, and else an edge table."""
-    layout = pandas_layout(frame)
+    layout, column = pandas_table(frame)
+    if options.names_ends or not frame.size or not _is_matrix(frame, layout, options):
+        return from_table(layout, column, options)
+    rows, columns = node_array(frame.index.tolist()), node_array(layout.names)
+    cells = frame.to_numpy(np.float64, na_value=np.nan)
+    return noted(
+        from_labelled_matrix(cells, rows, columns, options), "the frame was read as a matrix"
+    )
+
+
+def _is_matrix(frame: Any, layout: Layout, options: Options) -> bool:
     names = layout.names
-    all_numbers = all(dtype.kind in "biuf" for dtype in frame.dtypes)
-    if all_numbers and frame.size and not options.names_ends:
-        has_same_labels = len(frame) == len(names) and (
-            set(map(str, frame.index)) == set(map(str, names))
+    is_square = len(frame) == len(names)
+    has_same_labels = is_square and set(map(str, frame.index)) == set(map(str, names))
+    has_named_rows = frame.index.dtype.kind not in "iu" or frame.columns.name is not None
+    is_cross_table = has_named_rows and not known_ends(names)
+    is_bare = not layout.has_header and len(names) > 3
+    if not (has_same_labels or is_cross_table or is_bare):
+        return False
+    if not all(dtype.kind in "biuf" for dtype in frame.dtypes):
+        return False
+    if has_same_labels or (is_cross_table and options.bipartite):
+        return True
+    if is_cross_table:
+        raise InputError(
+            "this frame could be a table of edges or a bipartite graph's matrix; pass "
+            "source= and target= for edges, or bipartite=True for a matrix"
         )
-        has_named_rows = frame.index.dtype.kind not in "iu" or frame.columns.name is not None
-        if has_same_labels or (has_named_rows and not known_ends(names)):
-            if not has_same_labels and not options.bipartite:
-                raise InputError(
-                    "this frame could be a table of edges or a bipartite graph's matrix; pass "
-                    "source= and target= for edges, or bipartite=True for a matrix"
-                )
-            rows, columns = node_array(frame.index.tolist()), node_array(names)
-            cells = frame.to_numpy(np.float64, na_value=np.nan)
-            graph = from_labelled_matrix(cells, rows, columns, options)
-            return noted(graph, ["the frame was read as a matrix"])
-        if not layout.has_header and len(names) > 3:
-            raise InputError(
-                "this frame has no column names; pass source=0, target=1 if its rows are edges, "
-                "or frame.to_numpy() if it is a matrix"
-            )
-    return from_table(layout, lambda i: pandas_column(frame.iloc[:, i]), options)
+    raise InputError(
+        "this frame has no column names; pass source=0, target=1 if its rows are edges, "
+        "or frame.to_numpy() if it is a matrix"
+    )
 
 
-def pandas_layout(frame: Any) -> Layout:
-    names = frame.columns.tolist()
-    numeric = [dtype.kind in "iuf" for dtype in frame.dtypes]
-    return Layout(names, numeric, has_header=names != list(range(len(names))))
+def pandas_table(frame: Any) -> tuple[Layout, Callable[[int], Column]]:
+    """A frame's layout, and the function that fetches a column."""
+    names, columns = frame.columns.tolist(), [series for _, series in frame.items()]
+    numeric = [series.dtype.kind in "iuf" for series in columns]
+    layout = Layout(names, numeric, has_header=names != list(range(len(names))))
+    return layout, lambda i: _as_column(columns[i])
 
 
-def pandas_column(series: Any) -> Column:
+def _as_column(series: Any) -> Column:
     import pyarrow as pa
 
     if isinstance(series.dtype, np.dtype) and series.dtype.kind in "biuf":

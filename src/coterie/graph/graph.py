@@ -61,6 +61,7 @@ class Graph(Record):
 
     @property
     def n_nodes(self) -> int:
+        """The number of nodes, isolated ones included."""
         return self.nodes.size
 
     @cached_property
@@ -146,6 +147,11 @@ class Graph(Record):
             None if self.sides is None else self.sides[kept],
             {name: values[kept] for name, values in self.node_data.items()},
         )
+
+
+def noted(graph: Graph, *notes: str) -> Graph:
+    """`graph` with these notes ahead of its own."""
+    return replace(graph, notes=(*notes, *graph.notes))
 
 
 def check_total_weight(total: float) -> None:

@@ -6,80 +6,124 @@ of any names. Threads work on chunks, so none is ever joined to another.
 
 import numbers
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from itertools import chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from coterie.graph.integer_ids import number_integers
+from coterie.graph.arrow import ArrowArray, as_arrow, numbers_of
+from coterie.graph.lexicon import Lexicon
 from coterie.graph.nodes import node_array, shown
-from coterie.graph.text_ids import number_texts
-from coterie.runtime.arrays import Indices
 from coterie.runtime.errors import InputError
 from coterie.runtime.threads import Team
 
 Chunk = Any
 
-CHUNK_ROWS = 2**18
-_FEW_TEXTS = 100_000  # a dict numbers these sooner than the kernels load
+_FEW_IDS = 20_000  # a dict numbers these sooner than a lexicon's kernels load
+_SMALL_SPAN = 2**16  # a table with a place for each integer in this range costs next to nothing
 
 
-def in_chunks(column: Any) -> list[Chunk]:
-    """A NumPy or Arrow array, as views of a size to share among threads."""
-    return [column[first : first + CHUNK_ROWS] for first in range(0, len(column), CHUNK_ROWS)]
+def number_ids(chunks: list[Chunk], team: Team) -> NDArray[Any]:
+    """The distinct ids in order. Each chunk is replaced by its ids' positions among them.
 
-
-def as_list(chunk: Chunk) -> list[Any]:
-    return chunk if isinstance(chunk, list) else chunk.tolist()
-
-
-def number_ids(chunks: Sequence[Chunk], team: Team) -> tuple[NDArray[Any], Indices]:
-    """The distinct ids in order, and the position among those of every id in `chunks`.
-
-    >>> nodes, positions = number_ids([np.array([30, 10]), np.array([30])], Team())
-    >>> nodes.tolist(), positions.tolist()
-    ([10, 30], [1, 0, 1])
+    >>> chunks = [np.array([30, 10]), np.array([30])]
+    >>> number_ids(chunks, Team()).tolist(), [chunk.tolist() for chunk in chunks]
+    ([10, 30], [[1, 0], [1]])
     """
-    chunks = [chunk for chunk in chunks if len(chunk)]
-    if chunks and all(isinstance(chunk, np.ndarray) for chunk in chunks):
-        return number_integers(chunks, team)
-    if any(isinstance(chunk, np.ndarray) for chunk in chunks) and _are_integers_or_texts(chunks):
+    n_ids = sum(map(len, chunks))
+    n_integer_chunks = sum(isinstance(chunk, np.ndarray) for chunk in chunks)
+    if n_ids and n_integer_chunks == len(chunks):
+        least, most = _extremes(chunks, team)
+        if most - least < max(n_ids, _SMALL_SPAN):
+            return _number_in_range(chunks, least, most, team)
+    if n_ids <= _FEW_IDS or any(isinstance(chunk, list) for chunk in chunks):
+        return _number_objects(chunks)
+    if 0 < n_integer_chunks < len(chunks):
         return _number_apart(chunks, team)
-    all_text = not any(isinstance(chunk, np.ndarray | list) for chunk in chunks)
-    if all_text and sum(map(len, chunks)) > _FEW_TEXTS:
-        return number_texts(chunks, team)
-    return _number_objects(list(chain.from_iterable(map(as_list, chunks))))
+    (lexicon := Lexicon()).number_all(chunks, team)
+    if n_integer_chunks:
+        order = lexicon.integers().argsort()
+        nodes = lexicon.integers()[order]
+    else:
+        order = _sort(lexicon.texts(), team)
+        nodes = np.fromiter(lexicon.texts().take(as_arrow(order)).to_pylist(), object, order.size)
+    ranks = np.empty(order.size, np.uint32)
+    ranks[order] = np.arange(order.size, dtype=np.uint32)
+    renumber_chunks(chunks, ranks, team)
+    return nodes
 
 
-def _are_integers_or_texts(chunks: Sequence[Chunk]) -> bool:
-    """Whether each chunk that is a list holds only text, as Arrow's do."""
-    return all(set(map(type, chunk)) <= {str} for chunk in chunks if isinstance(chunk, list))
+def renumber_chunks(chunks: list[Chunk], numbers: NDArray[Any], team: Team, least: int = 0) -> None:
+    """Replace each id by `numbers[id - least]`. An old chunk's memory serves the next new one."""
+
+    def renumber(_: int, i: int) -> None:
+        chunks[i] = numbers.take(np.subtract(chunks[i], least, dtype=np.int64))
+
+    team.map(renumber, range(len(chunks)))
 
 
-def _number_apart(chunks: Sequence[Chunk], team: Team) -> tuple[NDArray[Any], Indices]:
+def _extremes(chunks: list[Chunk], team: Team) -> tuple[int, int]:
+    filled = [chunk for chunk in chunks if chunk.size]
+    lows, highs = zip(*team.map(lambda _, ids: (ids.min(), ids.max()), filled), strict=True)
+    return int(min(lows)), int(max(highs))
+
+
+def _number_in_range(chunks: list[Chunk], least: int, most: int, team: Team) -> NDArray[np.int64]:
+    seen = np.zeros(most - least + 1, bool)
+
+    def mark(_: int, chunk: Chunk) -> None:
+        slots = np.subtract(chunk, least, dtype=np.int64)
+        seen[slots[~seen.take(slots)]] = True  # threads that only read do not contend
+
+    team.map(mark, chunks)
+    nodes = seen.nonzero()[0] + least
+    if least or nodes.size < seen.size:  # or else each id is its own position
+        renumber_chunks(chunks, seen.cumsum(dtype=np.uint32) - np.uint32(1), team, least)
+    return nodes
+
+
+def _number_apart(chunks: list[Chunk], team: Team) -> NDArray[Any]:
     """Integers sort ahead of text, so each kind takes its own quick path."""
-    is_integer = [isinstance(chunk, np.ndarray) for chunk in chunks]
-    integers, of_integers = number_ids([c for c in chunks if isinstance(c, np.ndarray)], team)
-    texts, of_texts = number_ids([c for c in chunks if not isinstance(c, np.ndarray)], team)
-    chosen = np.repeat(is_integer, [len(chunk) for chunk in chunks])
-    positions = np.empty(chosen.size, np.uint32)
-    positions[chosen], positions[~chosen] = of_integers, of_texts + integers.size
-    return np.concatenate([integers.astype(object), texts]), positions
+    integers = [chunk for chunk in chunks if isinstance(chunk, np.ndarray)]
+    texts = [chunk for chunk in chunks if not isinstance(chunk, np.ndarray)]
+    first, second = number_ids(integers, team), number_ids(texts, team)
+    for i, chunk in enumerate(chunks):
+        chunks[i] = integers.pop(0) if isinstance(chunk, np.ndarray) else texts.pop(0) + first.size
+    return np.concatenate([first.astype(object), second])
 
 
-def _number_objects(ids: list[Any]) -> tuple[NDArray[Any], Indices]:
+def _sort(names: ArrowArray, team: Team) -> NDArray[Any]:
+    """The order of distinct `names`. Each task sorts those between two of a sample."""
+    import pyarrow.compute as pc
+
+    n_ranges = min(max(team.size, len(names) >> 18), 64)
+    sample = names.take(as_arrow(np.linspace(0, len(names) - 1, 256 * n_ranges, dtype=int))).sort()
+    everything = names.is_valid()
+
+    def sort_range(_: int, i: int) -> NDArray[Any]:
+        rows = pc.indices_nonzero(pc.greater_equal(names, sample[256 * i]) if i else everything)
+        if i + 1 < n_ranges:
+            rows = rows.filter(pc.less(names, sample[256 * (i + 1)]).take(rows))
+        return numbers_of(rows.take(pc.sort_indices(names.take(rows))))
+
+    return np.concatenate(team.map(sort_range, range(n_ranges)))
+
+
+def _number_objects(chunks: list[Chunk]) -> NDArray[Any]:
+    lists = [chunk if isinstance(chunk, list) else chunk.tolist() for chunk in chunks]
     try:
-        position = dict.fromkeys(ids, 0)
+        distinct = dict.fromkeys(chain.from_iterable(lists))
     except TypeError as error:
         raise InputError(
             f"a node's name must be hashable, as text, numbers and tuples are ({error})"
         ) from None
-    is_plain = set(map(type, position)) in ({str}, {int})
-    names = sorted(position) if is_plain else sorted(map(_plain, position), key=_sort_key)
-    position.update(zip(names, range(len(names)), strict=True))
-    return node_array(names), np.fromiter(map(position.__getitem__, ids), np.uint32, len(ids))
+    is_plain = set(map(type, distinct)) in ({str}, {int})
+    names = sorted(distinct) if is_plain else sorted(map(_plain, distinct), key=_sort_key)
+    position = dict(zip(names, range(len(names)), strict=True)).__getitem__
+    chunks[:] = (np.fromiter(map(position, ids), np.uint32, len(ids)) for ids in lists)
+    return node_array(names)
 
 
 def _plain(name: Hashable) -> Hashable:

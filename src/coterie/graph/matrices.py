@@ -1,121 +1,158 @@
-"""Graphs from adjacency matrices, sparse or dense."""
+"""Graphs from adjacency matrices: sparse, dense, or listed in a file."""
 
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from coterie.graph.adjacency import Adjacency, row, weight_at
-from coterie.graph.graph import Graph
-from coterie.graph.nodes import shown, side_names
+from coterie.graph.builder import BOTH_WAYS, assemble, total_skew
+from coterie.graph.entries import Entries
+from coterie.graph.graph import Graph, noted
+from coterie.graph.nodes import shown, two_sides
 from coterie.graph.options import Options
 from coterie.graph.validate import cancels, check_node_count, check_weights, skew
 from coterie.runtime.errors import InputError
 from coterie.runtime.kernels import kernel
-from coterie.runtime.threads import Team
+
+Names = tuple[NDArray[Any], NDArray[Any]]  # of a matrix's rows, and of its columns
 
 _ROUNDING_ULPS = 64  # how far apart, in units of the last place, symmetric entries may be
 _LEAST_ROUNDING = 1e-12
 
 
-def from_matrix(matrix: Any, options: Options, nodes: NDArray[Any] | None = None) -> Graph:
-    """The graph of a SciPy or NumPy matrix, sharing the arrays of a CSR matrix that is clean.
+class Rows(NamedTuple):
+    """A matrix in CSR form. Its offsets and columns are in range, but nothing else is known."""
 
-    A rectangular or `bipartite` matrix joins its rows to its columns. `nodes` names the rows, and
-    then the columns if those are other nodes.
-    """
+    offsets: NDArray[Any]
+    columns: NDArray[Any]
+    values: NDArray[Any] | None  # `None` if all are 1
+
+    def entries(self) -> Entries:
+        owners = np.arange(self.offsets.size - 1, dtype=np.uint32)
+        return Entries(owners.repeat(self.offsets[1:] - self.offsets[:-1]), *self[1:])
+
+    def as_arcs(self, options: Options) -> Adjacency | None:
+        """These very arrays, if they already are what a graph's `arcs` promise."""
+        values, team = self.values, options.team
+        if values is not None and values.size:
+            lows, highs = zip(
+                *team.run(_extremes, values.size, values.size // 8, values), strict=True
+            )
+            if not all(0 < low <= high < np.inf for low, high in zip(lows, highs, strict=True)):
+                return None
+            values = None if options.binary or min(lows) == max(highs) == 1 else values
+        arcs = Adjacency.of(self.offsets, self.columns, values)
+        faults, skews = zip(*team.run(_inspect_rows, arcs.n_nodes, arcs.offsets, arcs), strict=True)
+        return arcs if not any(faults) and (options.directed or cancels(skews)) else None
+
+
+def from_matrix(matrix: Any, options: Options, names: Names | None = None) -> Graph:
+    """The graph of a SciPy or NumPy matrix, sharing the arrays of a CSR matrix that is clean."""
     options.refuse_columns("a matrix")
-    binary, directed, bipartite = options.binary, options.directed, options.bipartite
     if matrix.ndim != 2:
         raise InputError(f"an adjacency matrix has 2 dimensions, not {matrix.ndim}")
-    n_rows, n_columns = matrix.shape
-    if n_rows != n_columns and bipartite is False:
-        raise InputError(f"a {n_rows} by {n_columns} matrix can only be bipartite")
-    two_sided = bool(bipartite) or n_rows != n_columns
-    check_node_count(n_rows + n_columns if two_sided else n_rows)
-    is_dense, matrix = isinstance(matrix, np.ndarray), _as_csr(matrix)
-    if is_dense and binary and np.isnan(matrix.data).any():  # as a pivot table marks its gaps
-        raise InputError("the matrix holds NaN, which may or may not be an edge; make it 1 or 0")
-    if two_sided:
-        return _two_sided(matrix, binary, bool(directed), nodes)
-
-    nodes = np.arange(n_rows) if nodes is None else nodes
-    arcs = _clean_adjacency(matrix, binary, bool(directed), options.team)
-    if arcs is not None:
-        return Graph(nodes, arcs, np.zeros(n_rows), bool(directed))
-
-    rounding = np.finfo(matrix.dtype).eps * _ROUNDING_ULPS if matrix.dtype.kind == "f" else 0
-    matrix = _canonical(matrix, binary, nodes, nodes)
-    notes: tuple[str, ...] = ()
-    if not directed and (difference := matrix - matrix.T).nnz:
-        if directed is None:
-            _check_symmetry(matrix, difference, max(rounding, _LEAST_ROUNDING), nodes)
-        else:
-            notes = ("the matrix is not symmetric; it was averaged with its transpose",)
-        matrix = _canonical(matrix / 2 + matrix.T / 2, binary, nodes, nodes)
-    loops = matrix.diagonal()
-    if loops.any():
-        matrix.data[matrix.indices == np.repeat(np.arange(n_rows), np.diff(matrix.indptr))] = 0
-        matrix.eliminate_zeros()
-    return Graph(nodes, Adjacency.from_scipy(matrix), loops, bool(directed), notes=notes)
-
-
-def is_nearly_symmetric(graph: Graph) -> bool:
-    """Whether each arc has a reverse of the same weight, but for rounding."""
-    arcs = graph.arcs
-    if not np.array_equal(np.bincount(arcs.neighbours, minlength=arcs.n_nodes), arcs.counts()):
-        return False
-    matrix = arcs.to_scipy()
-    return _first_asymmetry(matrix, matrix - matrix.T, _LEAST_ROUNDING) is None
-
-
-def _as_csr(matrix: Any) -> Any:
-    """`matrix` in CSR form, with row offsets that are safe to follow."""
-    from scipy import sparse
-
     if matrix.dtype.kind not in "biuf":
         raise InputError(f"a matrix must hold real numbers, not {matrix.dtype}")
-    if not sparse.issparse(matrix):
-        matrix = np.asarray(np.ma.filled(matrix, 0))
-        rows, columns = matrix.nonzero()
-        values = matrix[rows, columns].astype(np.result_type(matrix.dtype, np.float32))
-        return sparse.csr_array((values, (rows, columns)), matrix.shape)
+    options = options._replace(weight=None) if matrix.dtype == bool else options
+    n_rows, n_columns = matrix.shape
+    is_two_sided = has_two_sides(n_rows, n_columns, options)
+    check_node_count(n_rows + n_columns if is_two_sided else n_rows)
+    numbers = np.arange(max(n_rows, n_columns))
+    names = names or (numbers[:n_rows], numbers[:n_columns])
+
+    if isinstance(matrix, np.ndarray) or matrix.format != "coo":
+        rows = _dense_rows(matrix, options) if isinstance(matrix, np.ndarray) else _rows(matrix)
+        if not is_two_sided and (arcs := rows.as_arcs(options)) is not None:
+            return Graph(names[0], arcs, np.zeros(arcs.n_nodes), bool(options.directed))
+        entries = rows.entries()
+    else:
+        entries = Entries(
+            _in_range(matrix.row, n_rows), _in_range(matrix.col, n_columns), matrix.data
+        )
+    ulp = np.finfo(matrix.dtype).eps if matrix.dtype.kind == "f" else 0
+    rounding = max(ulp * _ROUNDING_ULPS, _LEAST_ROUNDING)
+    return from_entries(names, [_valid(entries, names, options)], options, rounding=rounding)
+
+
+def has_two_sides(n_rows: int, n_columns: int, options: Options) -> bool:
+    """Whether a matrix joins its rows to its columns, as a rectangular one must."""
+    if n_rows != n_columns and options.bipartite is False:
+        raise InputError(f"a {n_rows} by {n_columns} matrix can only be bipartite")
+    return bool(options.bipartite) or n_rows != n_columns
+
+
+def from_entries(
+    names: Names,
+    parts: list[Entries],
+    options: Options,
+    *,
+    rounding: float = _LEAST_ROUNDING,
+    may_be_directed: bool = False,
+) -> Graph:
+    """The graph of a matrix with these entries. In a square one, an undirected edge is two.
+
+    Unless the options decide, one that is not symmetric is an error, or directed if it may be.
+    """
+    nodes = names[0]
+    if has_two_sides(nodes.size, names[1].size, options):
+        across = [part._replace(columns=part.columns + np.uint32(nodes.size)) for part in parts]
+        nodes, sides = two_sides(*names)
+        return assemble(nodes, across, options, sides=sides)
+    if options.directed or not total_skew(parts, options.team):
+        graph = assemble(nodes, parts, options)
+        return replace(graph, notes=tuple(note for note in graph.notes if note != BOTH_WAYS))
+
+    graph = assemble(nodes, parts, options._replace(directed=True))
+    is_open = options.directed is None
+    if is_open and may_be_directed and (_is_lopsided(graph.arcs) or _asymmetry(graph, rounding)):
+        return noted(graph, "the matrix is not symmetric, so the graph is directed")
+    if asymmetry := _asymmetry(graph, rounding):
+        if is_open:
+            raise InputError(
+                f"the matrix is not symmetric: {asymmetry}; pass directed=True (--directed) to "
+                "keep the directions, or directed=False (--undirected) to average them"
+            )
+        graph = noted(graph, "the matrix is not symmetric; it was averaged with its transpose")
+    halves = graph.arcs.to_scipy() / 2
+    arcs = Adjacency.from_scipy(halves + halves.T)
+    return replace(graph, arcs=arcs.unweighted() if options.binary else arcs, directed=False)
+
+
+def _dense_rows(matrix: NDArray[Any], options: Options) -> Rows:
+    cells = np.asarray(matrix.filled(0) if hasattr(matrix, "filled") else matrix).ravel()
+    n_rows, width = matrix.shape
+    stored = (cells != 0).nonzero()[0]
+    values = cells.take(stored)
+    if options.binary and np.isnan(values).any():  # as a pivot table marks its gaps
+        raise InputError("the matrix holds NaN, which may or may not be an edge; make it 1 or 0")
+    starts = width * np.arange(n_rows + 1)
+    offsets = stored.searchsorted(starts)
+    stored -= starts[:-1].repeat(offsets[1:] - offsets[:-1])
+    return Rows(offsets, stored, values)
+
+
+def _rows(matrix: Any) -> Rows:
+    """A sparse matrix's rows. SciPy would follow a damaged one's indices out of its arrays."""
     if matrix.format in ("csr", "csc"):
-        offsets, n_lines = matrix.indptr, matrix.shape[matrix.format == "csc"]
-        in_order = offsets.size == n_lines + 1 and not (offsets[1:] < offsets[:-1]).any()
-        stored = min(matrix.indices.size, matrix.data.size)
+        n_lines, width = matrix.shape if matrix.format == "csr" else matrix.shape[::-1]
+        offsets, stored = matrix.indptr, min(matrix.indices.size, matrix.data.size)
+        in_order = offsets.size == n_lines + 1 and not np.count_nonzero(offsets[1:] < offsets[:-1])
         if not in_order or offsets[0] != 0 or offsets[-1] > stored:
             raise InputError("the matrix is damaged: its indptr does not fit its entries")
-        _check_range(matrix.indices[: offsets[-1]], matrix.shape[matrix.format == "csr"])
-        return matrix.tocsr()
-    if matrix.format == "coo":
-        _check_range(matrix.row, matrix.shape[0])
-        _check_range(matrix.col, matrix.shape[1])
-        if matrix.dtype.kind in "iu":  # repeats are about to be summed, and must not wrap around
-            matrix = sparse.coo_array((matrix.data.astype(np.float64), matrix.coords), matrix.shape)
-    return matrix.tocsr()
+        _in_range(matrix.indices[: offsets[-1]], width)
+    matrix = matrix.tocsr()
+    stored = slice(matrix.indptr[-1])
+    return Rows(matrix.indptr, matrix.indices[stored], matrix.data[stored])
 
 
-def _check_range(indices: NDArray[Any], limit: int) -> None:
+def _in_range(indices: NDArray[Any], limit: int) -> NDArray[Any]:
     unsigned = indices.view(f"u{indices.itemsize}")  # a negative index becomes a huge one
     if indices.size and unsigned.max() >= limit:
         index = indices[unsigned.argmax()]
         raise InputError(f"the matrix is damaged: index {index} is outside 0 to {limit - 1}")
-
-
-def _clean_adjacency(matrix: Any, binary: bool, directed: bool, team: Team) -> Adjacency | None:
-    """The matrix's own arrays, if they already are what `Adjacency` promises."""
-    n_entries = int(matrix.indptr[-1])
-    values = matrix.data[:n_entries]
-    if n_entries:
-        extremes = team.run(_extremes, n_entries, n_entries // 8, values)
-        least, most = np.min(extremes), np.max(extremes)
-        if not 0 < least <= most < np.inf:
-            return None
-        binary = binary or least == most == 1
-    arcs = Adjacency.of(matrix.indptr, matrix.indices[:n_entries], None if binary else values)
-    faults, skews = zip(*team.run(_inspect_rows, arcs.n_nodes, arcs.offsets, arcs), strict=True)
-    return arcs if not any(faults) and (directed or cancels(skews)) else None
+    return indices
 
 
 def _extremes(first: int, last: int, values: NDArray[Any]) -> tuple[float, float]:
@@ -136,52 +173,32 @@ def _inspect_rows(first: int, last: int, arcs: Adjacency) -> tuple[int, np.uint6
     return faults, total
 
 
-def _canonical(matrix: Any, binary: bool, rows: NDArray[Any], columns: NDArray[Any]) -> Any:
-    """A copy with valid float weights, sorted rows, and no repeats or stored zeros."""
-    from scipy import sparse
+def _valid(entries: Entries, names: Names, options: Options) -> Entries:
+    """The entries that are not 0, with their weights checked or else dropped."""
+    values: Any = entries.weights
+    rows, columns, values = entries if values.all() else entries.picked(values != 0)
 
     def place(entry: int) -> str:
-        owner = matrix.indptr.searchsorted(entry, side="right") - 1
-        return f"entry ({shown(rows[owner])}, {shown(columns[matrix.indices[entry]])})"
+        return f"entry ({shown(names[0][rows[entry]])}, {shown(names[1][columns[entry]])})"
 
-    stored = slice(matrix.indptr[-1])
-    weights = check_weights(matrix.data[stored] != 0 if binary else matrix.data[stored], place)
-    copy = sparse.csr_array((weights, matrix.indices[stored], matrix.indptr), matrix.shape).copy()
-    copy.sum_duplicates()
-    copy.eliminate_zeros()
-    if binary or matrix.dtype == bool:
-        copy.data[:] = 1
-    return copy
+    return Entries(rows, columns, None if options.binary else check_weights(values, place))
 
 
-def _first_asymmetry(matrix: Any, difference: Any, rounding: float) -> tuple[int, int] | None:
-    excess = (abs(difference) - matrix.maximum(matrix.T) * rounding).tocoo()
-    beyond = np.flatnonzero(excess.data > 0)
-    return (excess.row[beyond[0]], excess.col[beyond[0]]) if beyond.size else None
+def _is_lopsided(arcs: Adjacency) -> bool:
+    """Whether some node has more arcs out than in, which is the quickest proof of direction."""
+    return not np.array_equal(np.bincount(arcs.neighbours, minlength=arcs.n_nodes), arcs.counts())
 
 
-def _check_symmetry(matrix: Any, difference: Any, rounding: float, nodes: NDArray[Any]) -> None:
-    if entry := _first_asymmetry(matrix, difference, rounding):
-        i, j = entry
-        first, second = shown(nodes[i]), shown(nodes[j])
-        raise InputError(
-            f"the matrix is not symmetric: entry ({first}, {second}) is {matrix[i, j]:.12g} but "
-            f"({second}, {first}) is {matrix[j, i]:.12g}; pass directed=True (--directed) to keep "
-            "the directions, or directed=False (--undirected) to average them"
+def _asymmetry(graph: Graph, rounding: float) -> str | None:
+    """The first arc, in words, whose reverse differs in weight by more than `rounding` of it."""
+    matrix = graph.arcs.to_scipy()
+    reverse = matrix.T.tocsr()
+    excess = (abs(matrix - reverse) - matrix.maximum(reverse) * rounding).tocoo()
+    for entry in np.flatnonzero(excess.data > 0)[:1]:
+        i, j = excess.row[entry], excess.col[entry]
+        first, second = shown(graph.nodes[i]), shown(graph.nodes[j])
+        return (
+            f"entry ({first}, {second}) is {matrix[i, j]:.12g} but ({second}, {first}) is "
+            f"{matrix[j, i]:.12g}"
         )
-
-
-def _two_sided(matrix: Any, binary: bool, directed: bool, nodes: NDArray[Any] | None) -> Graph:
-    n_rows, n_columns = matrix.shape
-    if nodes is None:
-        nodes = np.concatenate(side_names(np.arange(n_rows), np.arange(n_columns)))
-    across = _canonical(matrix, binary, nodes[:n_rows], nodes[n_rows:])
-    back = type(across)((n_columns, n_rows)) if directed else across.T.tocsr()
-    weights = np.concatenate([across.data, back.data])
-    arcs = Adjacency.of(
-        np.concatenate([across.indptr, back.indptr[1:].astype(np.int64) + across.nnz]),
-        np.concatenate([across.indices + n_rows, back.indices]),
-        None if (weights == 1).all() else weights,
-    )
-    sides = np.repeat(np.array([0, 1], np.int8), matrix.shape)
-    return Graph(nodes, arcs, np.zeros(nodes.size), directed, sides)
+    return None

@@ -1,19 +1,23 @@
 """Graphs from NetworkX's and igraph's, with their nodes in the same order. Neither is imported."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, compress
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from coterie.graph.builder import assemble
 from coterie.graph.edges import attribute_weights
 from coterie.graph.entries import Entries
 from coterie.graph.graph import Graph
-from coterie.graph.nodes import attribute_array, node_array, refuse_repeats, shown
+from coterie.graph.nodes import attribute_array, edge_name, node_array, refuse_repeats, shown
 from coterie.graph.options import Options
 from coterie.runtime.arrays import Indices
 from coterie.runtime.errors import InputError
+
+NodeData = Mapping[str, NDArray[Any]]
 
 
 def from_networkx(network: Any, options: Options) -> Graph:
@@ -26,10 +30,10 @@ def from_networkx(network: Any, options: Options) -> Graph:
     described = [each for _, each in network.nodes(data=True)]
     node_data = {
         str(name): attribute_array([each.get(name) for each in described])
-        for name in dict.fromkeys(chain.from_iterable(described))
+        for name in dict.fromkeys(chain.from_iterable(filter(None, described)))
     }
     return from_attributes(
-        nodes, sources, targets, values, node_data, network.is_directed(), "bipartite", options
+        nodes, sources, targets, values, node_data, network.is_directed(), options
     )
 
 
@@ -45,16 +49,16 @@ def networkx_edges(network: Any) -> tuple[NDArray[Any], Indices, Indices, Iterat
     )
     neighbours = chain.from_iterable(rows)
     targets = np.fromiter(map(position.__getitem__, neighbours), np.uint32, sources.size)
-    attributes: Iterator[Any] = chain.from_iterable(row.values() for row in rows)
+    attributes: Iterator[Any] = chain.from_iterable(map(methodcaller("values"), rows))
     if not network.is_directed():
         once = sources <= targets
         sources, targets = sources[once], targets[once]
-        attributes = compress(attributes, once.tolist())
+        attributes = compress(attributes, once.tobytes())
     if network.is_multigraph():
         bundles = list(attributes)
         copies = np.fromiter(map(len, bundles), np.int64, len(bundles))
         sources, targets = sources.repeat(copies), targets.repeat(copies)
-        attributes = chain.from_iterable(bundle.values() for bundle in bundles)
+        attributes = chain.from_iterable(map(methodcaller("values"), bundles))
     return nodes, sources, targets, attributes
 
 
@@ -71,7 +75,7 @@ def from_igraph(network: Any, options: Options) -> Graph:
     node_data = {name: attribute_array(column) for name, column in columns.items()}
     sources, targets = ends[::2], ends[1::2]
     return from_attributes(
-        nodes, sources, targets, values, node_data, network.is_directed(), "type", options
+        nodes, sources, targets, values, node_data, network.is_directed(), options
     )
 
 
@@ -80,31 +84,46 @@ def from_attributes(
     sources: NDArray[Any],
     targets: NDArray[Any],
     values: list[Any],
-    node_data: Mapping[str, NDArray[Any]],
+    node_data: NodeData,
     has_arcs: bool,
-    side_attribute: str,
     options: Options,
 ) -> Graph:
-    """The graph of a source that lists its nodes, and then each edge once, with attributes.
+    """`from_listed`, where `values` holds each edge's weight attribute, or else `None`."""
+    weights = attribute_weights(
+        values, options, lambda edge: edge_name(nodes[sources[edge]], nodes[targets[edge]])
+    )
+    parts = [Entries(sources, targets, weights)]
+    edges, arcs = ([], parts) if has_arcs else (parts, [])
+    return from_listed(nodes, edges, arcs, node_data, options)
 
-    `values` holds each edge's weight attribute, or `None` where it has none.
+
+def from_listed(
+    nodes: NDArray[Any],
+    edges: list[Entries],
+    arcs: list[Entries],
+    node_data: NodeData,
+    options: Options,
+    notes: Sequence[str] = (),
+    sides: NDArray[np.int8] | None = None,
+) -> Graph:
+    """The graph of a source that lists its nodes, and then its undirected `edges` and its `arcs`.
+
+    Any part of `arcs`, even an empty one, declares the graph to be directed.
     """
+    options = options.declaring(directed=bool(arcs), bipartite=sides is not None)
+    if options.directed and any(part.rows.size for part in edges):
+        edges = [*edges, *(part.reversed() for part in edges)]
+        notes = [*notes, "each undirected edge became two arcs"]
+    if not options.bipartite:
+        sides = None
+    elif sides is None:
+        sides = sides_from(node_data, nodes)
+    return assemble(nodes, edges + arcs, options, sides=sides, node_data=node_data, notes=notes)
 
-    def place(edge: int) -> str:
-        return f"the edge from {shown(nodes[sources[edge]])} to {shown(nodes[targets[edge]])}"
 
-    entries = Entries(sources, targets, attribute_weights(values, options, place))
-    if options.directed and not has_arcs:
-        entries = entries.mirrored(sources != targets)
-    sides = sides_from(node_data, side_attribute, nodes) if options.bipartite else None
-    options = options.declaring(directed=has_arcs)
-    return entries.build(nodes, options, sides=sides, node_data=node_data)
-
-
-def sides_from(
-    node_data: Mapping[str, NDArray[Any]], attribute: str, nodes: NDArray[Any]
-) -> NDArray[np.int8]:
-    """Each node's side, from an attribute that is 0 or 1."""
+def sides_from(node_data: NodeData, nodes: NDArray[Any]) -> NDArray[np.int8]:
+    """Each node's side, from NetworkX's attribute `bipartite` or else igraph's `type`."""
+    attribute = "type" if "type" in node_data and "bipartite" not in node_data else "bipartite"
     values = node_data[attribute].tolist() if attribute in node_data else [None] * nodes.size
     for node, value in zip(nodes, values, strict=True):
         if value not in (0, 1):

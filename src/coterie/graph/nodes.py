@@ -33,22 +33,24 @@ def attribute_array(values: Collection[Any]) -> NDArray[Any]:
     return np.fromiter(values, bool) if kinds == {bool} else node_array(values)
 
 
-def side_names(left: NDArray[Any], right: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-    """The names of a bipartite graph's sides. One on both becomes `left:x` and `right:x`."""
+def two_sides(left: NDArray[Any], right: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.int8]]:
+    """A bipartite graph's nodes and their sides. A name on both becomes `left:x` and `right:x`."""
+    sides = np.repeat(np.array([0, 1], np.int8), [left.size, right.size])
     in_right = NodeIndex(right).find(left)
-    shared = in_right != ABSENT
-    if not shared.any():
-        alike = left.dtype == right.dtype
-        return (left, right) if alike else (left.astype(object), right.astype(object))
-    left, right, names = left.astype(object), right.astype(object), left[shared].tolist()
-    left[shared] = [f"left:{name}" for name in names]
-    right[in_right[shared]] = [f"right:{name}" for name in names]
-    others = {*left[~shared], *np.delete(right, in_right[shared])}
-    if taken := others & {*left[shared], *right[in_right[shared]]}:
-        raise InputError(
-            f"a name on both sides would become {min(taken)!r}, which another node has; rename one"
-        )
-    return left, right
+    shared = np.flatnonzero(in_right != ABSENT)
+    is_plain = left.dtype == right.dtype and not shared.size
+    nodes = np.concatenate([left, right], dtype=None if is_plain else object)
+    if shared.size:
+        names = left[shared].tolist()
+        prefixed = [f"{side}:{name}" for side in ("left", "right") for name in names]
+        renamed = np.append(shared, left.size + in_right[shared])
+        if taken := set(np.delete(nodes, renamed)).intersection(prefixed):
+            raise InputError(
+                f"a name on both sides would become {min(taken)!r}, which another node has; "
+                "rename one"
+            )
+        nodes[renamed] = prefixed
+    return nodes, sides
 
 
 def refuse_repeats(names: NDArray[Any], subject: str, mend: str = "list each once") -> None:
@@ -67,6 +69,10 @@ def refuse_repeats(names: NDArray[Any], subject: str, mend: str = "list each onc
 def shown(name: Any) -> str:
     """A name as messages quote it, with any control characters escaped."""
     return repr(name.item() if isinstance(name, np.generic) else name)
+
+
+def edge_name(source: Any, target: Any) -> str:
+    return f"the edge from {shown(source)} to {shown(target)}"
 
 
 class NodeIndex:

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coterie.graph.builder import REPEATS
 from coterie.runtime.errors import InputError, check_choice
 from coterie.runtime.threads import Team
+
+REPEATS = ("sum", "max", "mean", "error")
 
 
 class Options(NamedTuple):

@@ -4,15 +4,14 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from coterie.graph.arrow import ArrowArray, first_blank, flags_of, numbers_of
+from coterie.graph.builder import CHUNK_ROWS
 from coterie.graph.columns import Layout, assign_roles, check_not_timestamps, describe_roles
 from coterie.graph.edges import EdgeColumns, ParsedTable
 from coterie.graph.graph import Graph
-from coterie.graph.ids import Chunk, as_list, in_chunks
+from coterie.graph.ids import Chunk
 from coterie.graph.options import Options
-from coterie.graph.text_ids import as_integers, as_texts
 from coterie.graph.validate import as_weights, check_weights, first_missing
 from coterie.runtime.arrays import Flags, Floats
 from coterie.runtime.errors import InputError
@@ -59,18 +58,14 @@ def parse_table(
     roles = assign_roles(layout, options)
     sources, targets = (_ids(column(i), place_in(i), options.team) for i in roles[:2])
     notes = [*notes, *describe_roles(layout, roles, options)]
-    if not options.bipartite and _spells_a_number_as_text(sources + targets):
-        notes.append("ids such as 7 and '7' are one node, so every id was read as text")
-        sources, targets = (list(map(_printed, ids)) for ids in (sources, targets))
-    weights = None
+    weights: Sequence[Floats | None] = [None] * len(sources)
     if roles.weight is not None:
-        weights = _weights(column(roles.weight), place_in(roles.weight))
+        weights = _in_chunks(_weights(column(roles.weight), place_in(roles.weight)))
         if not layout.has_header and not options.names_weight:
             check_not_timestamps(weights, layout)
-    is_arc = None if roles.direction is None else arc_flags(_cells(column(roles.direction)))
-    return ParsedTable(
-        EdgeColumns(sources, targets, weights, is_arc), options, notes, layout, roles
-    )
+    flags = None if roles.direction is None else arc_flags(_cells(column(roles.direction)))
+    columns = EdgeColumns(sources, targets, weights, () if flags is None else _in_chunks(flags))
+    return ParsedTable(columns, options, notes, layout, roles)
 
 
 def arc_flags(cells: list[Any]) -> Flags | None:
@@ -94,29 +89,28 @@ def _is_number(kind: Any) -> bool:
     return types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind)
 
 
+def _in_chunks(column: Column) -> list[Column]:
+    return [column[first : first + CHUNK_ROWS] for first in range(0, len(column), CHUNK_ROWS)]
+
+
 def _ids(column: Column, place: Callable[[int], str], team: Team) -> list[Chunk]:
-    arrays = [column] if isinstance(column, np.ndarray) else column.chunks
-    pieces = [piece for array in arrays for piece in in_chunks(array)]
-    chunks, first_row = [], 0
-    for chunk, missing in team.map(lambda _, piece: _typed_ids(piece), pieces):
+    typed = team.map(lambda _, ids: _typed_ids(ids), _in_chunks(column))
+    for number, (_, missing) in enumerate(typed):
         if missing is not None:
-            raise InputError(
-                f"{place(first_row + missing)} has no node; fill it in, or drop the row"
-            )
-        chunks.append(chunk)
-        first_row += len(chunk)
-    return chunks
+            row = number * CHUNK_ROWS + missing
+            raise InputError(f"{place(row)} has no node; fill it in, or drop the row")
+    return [chunk for chunk, _ in typed]
 
 
-def _typed_ids(ids: Any) -> tuple[Chunk, int | None]:
+def _typed_ids(ids: Column) -> tuple[Chunk, int | None]:
     """The ids as a chunk for `number_ids`, and the position of the first that is missing."""
     if not isinstance(ids, np.ndarray):
-        from pyarrow import types
+        from pyarrow import concat_arrays, types
 
-        if types.is_dictionary(ids.type):
-            is_view = types.is_string_view(ids.type.value_type)  # which Arrow cannot `take` from
-            names = ids.dictionary.cast("large_string") if is_view else ids.dictionary
-            ids = names.take(ids.indices)
+        arrays = [
+            _decoded(array) if types.is_dictionary(ids.type) else array for array in ids.chunks
+        ]
+        ids = arrays[0] if len(arrays) == 1 else concat_arrays(arrays)
         if ids.null_count:
             return [], int(flags_of(ids.is_null()).argmax())
         if str(ids.type) in ("string", "large_string", "string_view"):
@@ -136,33 +130,10 @@ def _typed_ids(ids: Any) -> tuple[Chunk, int | None]:
     return names, first_missing(names)
 
 
-def _spells_a_number_as_text(chunks: list[Chunk]) -> bool:
-    """Whether 7 and "7" both occur, as when a loader typed each column or block by itself."""
-    if len(set(map(type, chunks))) <= 1 and not any(isinstance(each, list) for each in chunks):
-        return False
-    if not any(isinstance(chunk, list) for chunk in chunks):
-        spelled = np.concatenate([_spelled(c) for c in chunks if not isinstance(c, np.ndarray)])
-        integers = [chunk for chunk in chunks if isinstance(chunk, np.ndarray)]
-        return bool(spelled.size and np.isin(np.concatenate(integers), spelled).any())
-    try:
-        names = set().union(*map(as_list, chunks))
-    except TypeError:
-        return False  # `number_ids` reports the name that cannot be hashed
-    return any(str(name) in names for name in names if isinstance(name, int | np.integer))
-
-
-def _spelled(texts: ArrowArray) -> NDArray[np.int64]:
-    """The 64-bit integers that would print as one of `texts`."""
-    import pyarrow.compute as pc
-
-    digits = texts.filter(pc.match_substring_regex(texts, r"^(0|-?[1-9][0-9]{0,18})$"))
-    if (integers := as_integers(digits)) is None:
-        integers = np.array([n for n in map(int, digits.to_pylist()) if -(2**63) <= n < 2**63])
-    return integers.astype(np.int64)
-
-
-def _printed(ids: Chunk) -> Chunk:
-    return list(map(str, ids)) if isinstance(ids, list) else as_texts(ids)
+def _decoded(categories: ArrowArray) -> ArrowArray:
+    names = categories.dictionary
+    is_view = str(names.type) == "string_view"  # which Arrow cannot `take` from
+    return (names.cast("large_string") if is_view else names).take(categories.indices)
 
 
 def _weights(column: Column, place: Callable[[int], str]) -> Floats:

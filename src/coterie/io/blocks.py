@@ -1,14 +1,12 @@
 """Parsing a stream of blocks on every thread, with errors that name the line in the whole file."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterator
+from itertools import chain, islice
+from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from coterie.graph.entries import Entries
-from coterie.runtime.arrays import offsets_of
 from coterie.runtime.errors import InputError
 from coterie.runtime.threads import Team
 
@@ -36,7 +34,12 @@ def parse_blocks(
     `parse` returns its result and how many lines the block has. Threads take turns to read, so
     only one block each is in memory, and decompression overlaps with parsing.
     """
-    numbered, turn = enumerate(blocks), threading.Lock()
+    ahead = list(islice(blocks, team.size))  # a small file wakes no thread
+    n_workers, numbered, turn = (
+        len(ahead),
+        enumerate(chain(_drained(ahead), blocks)),
+        threading.Lock(),
+    )
     results: dict[int, tuple[Parsed, int]] = {}
     faults: dict[int, LineError] = {}
 
@@ -53,7 +56,7 @@ def parse_blocks(
             except LineError as fault:
                 faults[index] = fault
 
-    team.map(work, range(team.size))
+    team.map(work, range(n_workers))
     placed = []
     for index in range(len(results) + len(faults)):
         if index in faults:
@@ -64,22 +67,14 @@ def parse_blocks(
     return placed
 
 
-def joined(parts: Sequence[NDArray[Any]], team: Team) -> NDArray[Any]:
-    """`np.concatenate` on every thread, for arrays of one type."""
-    starts = offsets_of(np.array([part.size for part in parts]))
-    whole = np.empty(starts[-1], parts[0].dtype)
-    team.map(lambda _, i: np.copyto(whole[starts[i] : starts[i + 1]], parts[i]), range(len(parts)))
-    return whole
+def _drained(blocks: list[bytes]) -> Iterator[bytes]:
+    while blocks:
+        yield blocks.pop(0)
 
 
-def joined_entries(parts: Sequence[Entries], team: Team) -> Entries:
-    """The parts end to end. Where only some have weights, the others' edges weigh 1."""
-    parts = parts or [Entries(np.empty(0, np.uint32), np.empty(0, np.uint32), None)]
-    rows, columns = joined([p.rows for p in parts], team), joined([p.columns for p in parts], team)
-    if all(part.weights is None for part in parts):
-        return Entries(rows, columns, None)
-    weights = [np.ones(part.rows.size) if part.weights is None else part.weights for part in parts]
-    return Entries(rows, columns, joined(weights, team))
+def count_lines(text: bytes) -> int:
+    """How many line breaks there are. NumPy counts several times as fast as `bytes` does."""
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n"))) or text.count(b"\r")
 
 
 def check_text(block: bytes) -> None:

@@ -4,11 +4,11 @@ import codecs
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 from pyarrow import csv
 
-from coterie.graph.arrow import ArrowArray, flags_of, numbers_of
+from coterie.graph.arrow import ArrowArray, numbers_of, texts_of
 from coterie.graph.validate import first_invalid, weight_problem
 from coterie.io.blocks import LineError
 from coterie.io.normalise import SEPARATOR, Normalised
@@ -71,19 +71,20 @@ def parse_weights(
     """Valid weights from text with either decimal mark. Cell i is on line `lines[i]`."""
     import pyarrow.compute as pc
 
-    def first_line(mark: str) -> int | None:
-        if mark.encode() not in text:
-            return None
-        return int(lines[flags_of(pc.match_substring(cells, mark)).argmax()])
+    offsets, letters = texts_of(cells)
+    text = letters[: offsets[-1]].tobytes()
 
-    text = bytes(cells.buffers()[2] or b"")
-    marks = Marks(first_line("."), first_line(","))
+    def first_line(mark: bytes) -> int | None:
+        at = text.find(mark)
+        return None if at < 0 else int(lines[int(offsets.searchsorted(np.uint32(at), "right")) - 1])
+
+    marks = Marks(first_line(b"."), first_line(b","))
     if marks.comma is not None or separator == ";":
         n_bare = pc.match_substring_regex(cells, r"[.,]").false_count
         n_grouped = pc.match_substring_regex(cells, r"^[1-9]\d{0,2}[.,]\d{3}$").true_count
         marks = marks._replace(is_decimal=n_bare + n_grouped < len(cells), has_bare=n_bare > 0)
     pointed = cells if marks.comma is None else pc.replace_substring(cells, ",", ".")
-    weights = parse_numbers(pointed, "float64")
+    weights = parse_floats(pointed)
     if isinstance(weights, int):
         raise LineError(lines[weights], weight_problem(cells[weights].as_py()))
     if check and (first := first_invalid(weights)) is not None:
@@ -91,16 +92,25 @@ def parse_weights(
     return weights, marks
 
 
-def parse_numbers(cells: ArrowArray, kind: str) -> NDArray[Any] | int:
-    """The cells as numbers of this Arrow type, or else the position of the first that is none."""
+def weights_or_fault(cells: ArrowArray) -> Floats | tuple[int, str]:
+    """The cells as valid weights, or else the position of the first that is none, and why not."""
+    weights = parse_floats(cells)
+    if isinstance(weights, int):
+        return weights, weight_problem(cells[weights].as_py())
+    first = first_invalid(weights)
+    return weights if first is None else (first, weight_problem(weights[first]))
+
+
+def parse_floats(cells: ArrowArray) -> Floats | int:
+    """The cells as numbers, or else the position of the first that is none."""
     try:
-        return numbers_of(cells.cast(kind))
+        return numbers_of(cells.cast(pa.float64()))
     except pa.ArrowInvalid:
         if len(cells) == 1:
             return 0
     half = len(cells) // 2
-    fault = parse_numbers(cells[:half], kind)
-    return fault if isinstance(fault, int) else half + parse_numbers(cells[half:], kind)
+    fault = parse_floats(cells[:half])
+    return fault if isinstance(fault, int) else half + parse_floats(cells[half:])
 
 
 def check_marks(blocks: Sequence[tuple[Marks, int]], separator: str) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from coterie.graph.arrow import ArrowArray, flags_of
+from coterie.graph.arrow import ArrowArray, as_texts_array, flags_of
 from coterie.graph.nodes import node_array, shown
 from coterie.graph.text_ids import as_integers
 from coterie.io.source import Source
@@ -27,19 +27,16 @@ def is_text(names: NDArray[Any]) -> bool:
 
 def arrow_texts(texts: Sequence[str]) -> ArrowArray:
     """An Arrow `large_string` array. `pyarrow.array` would import pandas."""
-    import pyarrow as pa
-
     joined = "".join(texts)
     data = utf8(joined)
     lengths = map(len, texts if len(data) == len(joined) else map(str.encode, texts))
-    offsets = offsets_of(np.fromiter(lengths, np.int64, len(texts)))
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
-    return pa.Array.from_buffers(pa.large_string(), len(texts), buffers)
+    return as_texts_array(offsets_of(np.fromiter(lengths, np.int64, len(texts))), data)
 
 
 def from_texts(texts: Sequence[str]) -> NDArray[Any]:
     """Names from a file: integers if all of them print back the same, and otherwise as typed."""
-    integers = as_integers(arrow_texts(texts).cast("string"))
+    could_be_integers = not texts or texts[0].removeprefix("-").isdecimal()
+    integers = as_integers(arrow_texts(texts).cast("string")) if could_be_integers else None
     return np.array(texts, object) if integers is None else integers.astype(np.int64)
 
 

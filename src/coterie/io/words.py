@@ -6,15 +6,14 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
-from coterie.graph.arrow import ArrowArray, Bytes, as_arrow, texts_of
+from coterie.graph.arrow import ArrowArray, Bytes, as_arrow, as_texts_array, texts_of
 from coterie.graph.entries import Entries
 from coterie.graph.text_ids import as_integers
 from coterie.graph.validate import first_invalid, weight_problem
 from coterie.io.blocks import LineError, checked_head
-from coterie.io.cells import parse_numbers
+from coterie.io.cells import parse_floats
 from coterie.io.normalise import is_break, next_line
 from coterie.runtime.arrays import Flags, Floats, Indices, Offsets, offsets_of
 from coterie.runtime.errors import InputError
@@ -92,7 +91,7 @@ class Words(NamedTuple):
         texts = self.picked(positions)
         if (integers := as_integers(texts)) is not None:
             return integers
-        floats = parse_numbers(texts, "float64")
+        floats = parse_floats(texts)
         if isinstance(floats, int):
             raise self.fault(positions, floats, "has {}, which is not a number; correct it")
         return floats
@@ -100,7 +99,9 @@ class Words(NamedTuple):
     def nodes(self, positions: NDArray[Any] | None, count: int) -> Indices:
         """The words at `positions`, which number nodes from 1 to `count`, as positions from 0."""
         values = self.numbers(positions)
-        is_node = (values >= 1) & (values <= count) & (values == values.round())
+        is_node = (values >= 1) & (values <= count)
+        if values.dtype.kind == "f":
+            is_node &= values == values.round()
         problem = f"names node {{}}, but nodes are numbered from 1 to {count}; correct it"
         self.require(is_node, positions, problem)
         return (values - 1).astype(np.uint32)
@@ -129,7 +130,7 @@ def split_words(block: bytes) -> Words:
     n_words, n_rows, n_lines = _split(
         np.frombuffer(block, np.uint8), letters, offsets, counts, lines
     )
-    texts = pa.StringArray.from_buffers(n_words, pa.py_buffer(offsets), pa.py_buffer(letters))
+    texts = as_texts_array(offsets[: n_words + 1], letters)
     return Words(texts, counts[:n_rows].copy(), lines[:n_rows].copy(), n_lines)
 
 

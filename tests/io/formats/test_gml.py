@@ -1,7 +1,8 @@
 import pytest
 
 from coterie import InputError
-from coterie.io.formats import gml_syntax, listing
+from coterie.io import source
+from coterie.io.formats import listing
 from tests.graph.spelling import spell
 
 SUFFIX = ".gml"
@@ -64,10 +65,16 @@ def test_a_node_without_an_id(load):
     assert load(graph("", nodes=f"node [ ] {NODES}")).nodes.tolist() == ["#1", "1", "2"]
 
 
-def test_batches_may_end_anywhere(load, monkeypatch):
-    for size in 1, 2, 3, 4:
-        monkeypatch.setattr(gml_syntax, "_BATCH_PAIRS", size)
-        assert spell(load(graph("weight 2", "weight 3"))) == "1-2:5"
+@pytest.mark.parametrize("block_bytes", [1, 7, 20, 60])
+def test_blocks_may_end_anywhere(load, monkeypatch, block_bytes):
+    monkeypatch.setattr(source, "BLOCK_BYTES", block_bytes)
+    late = 'node [ ] node [ id 3 label "a\nb" ] directed 1 ] graph [ node [ id 4 ] ]'
+    text = graph("value -1", "weight 2", "value 9 weight 3")[:-1] + late
+    found = load(text.replace(" ", "\n"))
+    assert (spell(found), found.nodes.tolist()) == ("1>2:6", ["1", "2", "#3", "3"])
+    assert found.node_data["label"].tolist() == [None, None, None, "a\nb"]
+    with pytest.raises(InputError, match="line 19 has weight -1"):
+        load(text.replace(" ", "\n"), weight="value")
 
 
 def test_unused_numbers_are_named(load):
@@ -94,7 +101,7 @@ def test_the_limit_on_blank_attributes(load, monkeypatch):
         (graph("", "weight NAN"), "line 4 has weight nan"),
         (graph('weight "x"'), "line 3 has weight 'x'"),
         (graph("source 2"), "line 3 gives one edge a second 'source'"),
-        (graph("", nodes="node [ id 1 ]"), "line 3 has the target '2', but no node"),
+        (graph("", nodes="node [ id 1 ]"), "from '1' to '2' names the node '2', which is not"),
         (graph(nodes="edge [ source 1 ] node [ id 1 ]"), "line 2 has an edge without a target"),
         (graph(nodes=NODES * 2), "node 1 more than once"),
         ("a [ " * 101, "limit of 100"),

@@ -73,6 +73,8 @@ def test_a_project(load):
         ("*Vertices 2\n*Edges\n1 2 nan\n", "line 3 has weight nan"),
         ("*Vertices 2\n*Matrix\n0 -1\n0 0\n", "line 3 has weight -1"),
         ("*Vertices 2\n*Matrix\n0 1\n0\n", "below line 2 has 3 entries, not 2 by 2"),
+        ('*Vertices 3\n1 "a"\n2 "b', "declares 3 vertices, but the file ends after 2"),
+        ("*Vertices 2\n*Edges\n*Vector v\n*Vertices 2\n7\n", "line 4 declares more values"),
         ("*Vertices 2000000000\n*Edges\n1 2\n", "the limit is 10,000,000"),
         ("*Vertices\n*Edges\n1 2000000000\n", "the limit is 10,000,000"),
         ("*Vertices 99999999999 1\n*Edges\n1 2\n", "more than the limit"),

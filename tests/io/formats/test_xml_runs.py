@@ -9,7 +9,10 @@ from coterie.io.formats import xml_reader, xml_stream
 from tests.graph.spelling import weights_of
 
 IDS = ["a", "é", "b c", "b\nc", "&amp;", "&#97;", ""]
-NODES = "".join(f'<node id="{id}"/>' for id in ["a", "é", "b c", "&amp;", ""])
+NODES = """<node id="a"/><node label="x" id='é' pid="a"><data key="k">1 &lt;
+2</data></node><node id="b c"><data key="k">\r\n</data><attvalue for="k" value="&#9;"/></node>
+<node id="&amp;"><graph><node id="p"/><node id="q"/></graph></node><node id="r"/><node id=""
+><attvalues><attvalue for="k" value="v"></attvalue></attvalues><data key="k"></data></node>"""
 FILES = {
     "graphml": f'<graphml><key id="0" attr.name="weight"/><graph>{NODES}{{}}</graph></graphml>',
     "gexf": '<gexf><graph><attributes class="edge"><attribute id="0" title="weight"/></attributes>'
@@ -23,6 +26,9 @@ FORMS = [
     '<edge source="{0}" target="{1}">\n<data key="1">{0}</data><data key="0">{2}</data></edge>',
     '<edge source="{0}" target="{1}"><attvalues><attvalue for="0" value="{2}"/></attvalues></edge>',
     '<edge source="{0}" target="{1}" weight="7"><attvalue for="0" value="{2}"/></edge>',
+    "<edge target = '{0}' type='mutual' directed='1' source='{1}'><data key='0'>{2}</data></edge>",
+    '<edge source="{0}" target="{1}"><data key="0">&#49;{2}</data><other/></edge>',
+    '<edge source="{0}" target="{1}"/><edge source="{0}" type="Dir" target="{1}" weight="{2}"/>',
 ]
 WRAPPERS = [*["{}"] * 5, "<!--{}-->", "<![CDATA[{}]]>", "<other>{}</other>"]
 
@@ -32,7 +38,8 @@ def outcome(path, **options):
         graph = read(path, **options)
     except InputError as error:
         return str(error)
-    return weights_of(graph), graph.directed, graph.notes
+    attributes = {name: values.tolist() for name, values in graph.node_data.items()}
+    return weights_of(graph), graph.directed, graph.notes, graph.nodes.tolist(), attributes
 
 
 @pytest.mark.parametrize("format", FILES)
@@ -40,9 +47,9 @@ def outcome(path, **options):
 @given(random=st.randoms(use_true_random=True))
 def test_runs_change_nothing(tmp_path_factory, format, random):
     def run():
-        form, ids = random.choice(FORMS), random.choice([IDS[:3], IDS])
+        forms, ids = random.sample(FORMS, 2), random.choice([IDS[:3], IDS])
         weights = random.choices(["1", "2.5", "3e1", " 4", "-1", "x"], [99, 99, 99, 9, 1, 1], k=6)
-        edges = (form.format(*random.choices(ids, k=2), weight) for weight in weights)
+        edges = (random.choice(forms).format(*random.choices(ids, k=2), w) for w in weights)
         return random.choice(WRAPPERS).format("".join(edges))
 
     path = tmp_path_factory.getbasetemp() / f"runs.{format}"
@@ -52,7 +59,7 @@ def test_runs_change_nothing(tmp_path_factory, format, random):
         patch.setattr(xml_reader, "_PLAIN_STRETCH", 0)
         patch.setattr(xml_stream, "BLOCK_BYTES", random.choice([300, 2**21]))
         in_bulk = outcome(path, weight=weight)
-        patch.setattr(xml_reader, "find_edge", lambda *_: None)
+        patch.setattr(xml_reader, "find_element", lambda *_: None)
         assert in_bulk == outcome(path, weight=weight)
 
 
@@ -60,6 +67,7 @@ def test_runs_change_nothing(tmp_path_factory, format, random):
 def test_a_run_makes_one_call(tmp_path, monkeypatch, format, form):
     calls, add_edge = [], xml_reader.XmlReader.add_edge
     monkeypatch.setattr(xml_reader.XmlReader, "add_edge", lambda *a: calls.append(add_edge(*a)))
+    monkeypatch.setattr(xml_reader, "_PLAIN_STRETCH", 0)
     path = tmp_path / f"run.{format}"
     edges = "".join(form.format("a", "é", weight) for weight in range(100))
     path.write_bytes(FILES[format].format(edges).encode())

@@ -17,7 +17,7 @@ from coterie.graph.ids import Chunk
 from coterie.graph.options import Options
 from coterie.graph.tables import arc_flags
 from coterie.graph.text_ids import as_integers, as_texts
-from coterie.io.blocks import LineError, checked_head, joined, parse_blocks
+from coterie.io.blocks import LineError, checked_head, parse_blocks
 from coterie.io.cells import Lines, Marks, check_marks, parse_cells, parse_normalised, parse_weights
 from coterie.io.dialect import Dialect, is_number, recurs, sniff
 from coterie.io.formats.grid import find_grid, read_grid
@@ -237,14 +237,8 @@ def _join(blocks: Sequence[_Rows], options: Options) -> EdgeColumns:
     if not all(isinstance(ids, np.ndarray) for ids in sources + targets):
         sources = options.team.map(lambda _, ids: as_texts(ids), sources)
         targets = options.team.map(lambda _, ids: as_texts(ids), targets)
-    weights = [rows.weights for rows in blocks if rows.weights is not None]
     is_arc = [rows.is_arc for rows in blocks if rows.is_arc is not None]
-    return EdgeColumns(
-        sources,
-        targets,
-        joined(weights, options.team) if weights else None,
-        np.concatenate(is_arc) if is_arc else None,
-    )
+    return EdgeColumns(sources, targets, [rows.weights for rows in blocks], is_arc)
 
 
 def _doubt_first_row(dialect: Dialect, columns: EdgeColumns, source: Source) -> list[str]:

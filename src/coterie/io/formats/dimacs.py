@@ -9,14 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from coterie.graph.entries import Entries
+from coterie.graph.builder import assemble
+from coterie.graph.entries import Entries, count_entries
 from coterie.graph.graph import Graph
 from coterie.graph.options import Options
 from coterie.graph.validate import check_declared_nodes
-from coterie.io.blocks import joined_entries, parse_blocks
+from coterie.io.blocks import parse_blocks
 from coterie.io.source import Source
 from coterie.io.words import split_head, split_words
-from coterie.runtime.arrays import Indices, frozen
+from coterie.runtime.arrays import Indices
 from coterie.runtime.errors import InputError
 
 _EDGE, _NODE, _COMMENT = b"enc"
@@ -43,21 +44,22 @@ def read_dimacs(source: Source, options: Options) -> Graph:
         check_declared_nodes(n_nodes, n_edges)
         parse = partial(_parse, n_nodes, options.binary)
         parts = [part for part, _ in parse_blocks(parse, head.body, head.line, options.team)]
-    entries = joined_entries([part.edges for part in parts], options.team)
+    edges, notes = [part.edges for part in parts], ["DIMACS graph"]
     # The published instances disagree on whether an edge is listed, or counted, in each direction.
-    if entries.rows.size not in (n_edges, 2 * n_edges, n_edges / 2):
+    if (n_listed := count_entries(edges)) not in (n_edges, 2 * n_edges, n_edges / 2):
         raise InputError(
             f"line {head.line} declares {n_edges:,} edges, but the file lists "
-            f"{entries.rows.size:,}; correct that number, or check that the file is whole"
+            f"{n_listed:,}; correct that number, or check that the file is whole"
         )
+    if n_listed < n_edges:
+        notes.append(f"line {head.line} counts each edge twice, or else half the file is missing")
     node_data = {}
     if (valued := np.concatenate([part.valued for part in parts])).size:
         values = np.concatenate([part.values for part in parts])
         weights = np.ones(n_nodes, np.result_type(values, np.int64))
         weights[valued] = values
-        node_data["weight"] = frozen(weights)
-    nodes = np.arange(1, n_nodes + 1)
-    return entries.build(nodes, options, node_data=node_data, notes=["DIMACS graph"])
+        node_data["weight"] = weights
+    return assemble(np.arange(1, n_nodes + 1), edges, options, node_data=node_data, notes=notes)
 
 
 def _parse(n_nodes: int, binary: bool, block: bytes) -> tuple[_Lines, int]:

@@ -13,6 +13,7 @@ from coterie.io.source import Source
 
 _IS_ARC = {"directed": True, "undirected": False, "mutual": False}
 _IS_ARC |= {"dir": True, "sim": False, "dou": False, "simple": False, "double": False}  # in 1.0
+_NODE_FIELDS = {"label": "label", "pid": "parent"}
 _VISUALS = {
     "viz:position": {axis: Key(axis, "double") for axis in "xyz"},
     "viz:size": {"value": Key("size", "double")},
@@ -27,14 +28,12 @@ def read_gexf(source: Source, options: Options) -> Graph:
 
 
 class _Reader(XmlReader):
+    value_tag, node_fields, direction_field, directions = "attvalue", _NODE_FIELDS, "type", _IS_ARC
+
     def __init__(self, options: Options) -> None:
         super().__init__(options)
-        self._has_plain_weights = options.weight_among(["weight"]) is not None
+        self.weight_field = options.weight_among(["weight"])
         self._in_edge = Scope({"attvalue": self.edge_value}, is_deep=True)
-
-    def weight_openings(self) -> list[str]:
-        declared = [f'for="{id}" value="' for id in self.weight_keys]
-        return [*declared, 'weight="'] if self._has_plain_weights else declared
 
     def graph(self, fields: Fields) -> Scope:
         self.is_directed = chosen(fields, "defaultedgetype", _IS_ARC, False)
@@ -61,9 +60,6 @@ class _Reader(XmlReader):
         def node(fields: Fields) -> Scope:
             nonlocal latest
             latest = self.add_node(fields, parent)
-            for field, name in ("label", "label"), ("pid", "parent"):
-                if field in fields:
-                    self.attributes[name][latest] = fields[field]
             return in_node
 
         def value(fields: Fields) -> Scope:
@@ -82,16 +78,11 @@ class _Reader(XmlReader):
         return Scope({"node": node})
 
     def edge(self, fields: Fields) -> Scope:
-        self.add_edge(fields, chosen(fields, "type", _IS_ARC, bool(self.is_directed)))
-        if "weight" in fields and self._has_plain_weights:
-            self.set_weight(fields["weight"])
+        self.add_edge(fields, bool(self.is_directed))
         return self._in_edge
 
     def edge_value(self, fields: Fields) -> Scope:
-        id = _key_of(fields)
-        if id not in self.keys["edge"]:
-            self.declare("edge", id, Key(id))
-        if id in self.weight_keys:
+        if self.holds_weight(_key_of(fields)):
             self.set_weight(fields["value"])
         return SKIP
 

@@ -8,21 +8,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from pyarrow import compute
 
-from coterie.graph.arrow import ArrowArray, flags_of, numbers_of
 from coterie.graph.entries import Entries
 from coterie.graph.graph import Graph
+from coterie.graph.lexicon import Lexicon
 from coterie.graph.options import Options
-from coterie.graph.validate import first_invalid, weight_problem
-from coterie.io.blocks import checked_text
-from coterie.io.cells import parse_numbers
+from coterie.io.cells import weights_or_fault
 from coterie.io.formats.gml_syntax import LIST, WORD, Pairs, split_pairs
 from coterie.io.formats.listing import (
-    Attributes,
     Listing,
     node_columns,
     number_or_text,
+    resolve_ends,
     unescaped,
     weight_notes,
 )
@@ -30,6 +27,8 @@ from coterie.io.source import Source
 from coterie.io.spelling import from_texts
 from coterie.runtime.arrays import Flags, Floats, Indices, Offsets
 from coterie.runtime.errors import InputError
+
+_NO_NODES = np.empty(0, np.uint32)
 
 
 class _Items(NamedTuple):
@@ -50,35 +49,107 @@ class _Items(NamedTuple):
             raise self.pairs.fault(rows[is_repeat.argmax() + 1], problem)
         return rows, owners
 
+    def keys_among(self, chosen: Flags) -> list[str]:
+        counts = np.bincount(self.pairs.keys[chosen & self.is_field])
+        return [self.pairs.names[key] for key in np.flatnonzero(counts)]
+
 
 def read_gml(source: Source, options: Options) -> Graph:
     """A file's first graph. Its weights are the edges' `weight`, or else their `value`."""
     options.refuse_columns("a GML file", has_attributes=True)
+    reader = _Reader(options)
     with source.blocks() as blocks:
-        pairs = split_pairs(checked_text(b"".join(blocks)))
-    is_top = pairs.depths == 0
-    graphs = np.flatnonzero(is_top & (pairs.kinds == LIST) & pairs.have_key("graph"))
-    if not graphs.size:
-        raise InputError("has no 'graph [ … ]'; name its format with format= (--format)")
-    last = np.append(is_top[graphs[0] + 1 :], True).argmax() + graphs[0] + 1
-    members = np.flatnonzero(pairs.depths[:last] == 1)
-    members = members[members > graphs[0]]
-    nodes, edges = (_items(pairs, members, last, kind) for kind in ("node", "edge"))
+        for pairs in split_pairs(blocks):
+            reader.add(pairs)
+    return reader.listing().build(options)
 
-    id_rows, identified = nodes.field("id")
-    known = pairs.values_of(id_rows)
-    sources, targets = options.team.map(
-        lambda _, end: identified[_ends(edges, end, known)], ["source", "target"]
-    )
-    ids = _ids(nodes, identified, known)
-    weights, notes = _weights(edges, options)
-    if graphs.size > 1:
-        notes.append("only the file's first graph was read")
-    flags = pairs.values_of(members[pairs.have_key("directed")[members]]).to_pylist()
-    is_directed = any(flag.lower() not in ("0", "false") for flag in flags)
-    node_data = node_columns(_attributes(nodes, id_rows), nodes.rows.size)
-    entries = Entries(sources, targets, weights)
-    return Listing(from_texts(ids), node_data, entries, is_directed, ["GML", *notes]).build(options)
+
+class _Reader:
+    """Gathers the first graph from a file's pairs."""
+
+    def __init__(self, options: Options) -> None:
+        self._options, self._lexicon = options, Lexicon()
+        self._n_graphs, self._is_inside, self._is_directed = 0, False, False
+        self._ids: list[str] = []
+        self._declared, self._identified = [_NO_NODES], [_NO_NODES]  # ids' numbers, and their nodes
+        self._attributes: dict[str, dict[int, Any]] = defaultdict(dict)
+        self._edges: list[Entries] = []
+        # Which key holds the weights is known only at the end, and so is whether a fault counts.
+        self._weights: dict[str, dict[int, Floats | InputError]] = defaultdict(dict)
+        self._numeric: dict[str, None] = {}
+
+    def add(self, pairs: Pairs) -> None:
+        tops = np.flatnonzero(pairs.depths == 0)
+        graphs = tops[(pairs.kinds[tops] == LIST) & pairs.have_key("graph")[tops]]
+        opens = graphs.size > 0 and not self._n_graphs
+        self._n_graphs += graphs.size
+        if not (opens or self._is_inside):
+            return
+        first = graphs[0] + 1 if opens else 0
+        last = tops[tops >= first].min(initial=pairs.keys.size)
+        self._is_inside = last == pairs.keys.size
+        members = first + np.flatnonzero(pairs.depths[first:last] == 1)
+        flags = pairs.values_of(members[pairs.have_key("directed")[members]]).to_pylist()
+        self._is_directed |= any(flag.lower() not in ("0", "false") for flag in flags)
+        for kind, add in ("node", self._add_nodes), ("edge", self._add_edges):
+            if kind in pairs.names and (items := _items(pairs, members, last, kind)).rows.size:
+                add(items)
+
+    def listing(self) -> Listing:
+        if not self._n_graphs:
+            raise InputError("has no 'graph [ … ]'; name its format with format= (--format)")
+        parts, notes = self._edges, ["GML", *self._weigh_edges()]
+        if self._n_graphs > 1:
+            notes.append("only the file's first graph was read")
+        declared, identified = np.concatenate(self._declared), np.concatenate(self._identified)
+        resolve_ends(parts, self._lexicon, declared, identified)
+        node_data = node_columns(self._attributes, len(self._ids))
+        self._attributes.clear()
+        parts = parts or [Entries(_NO_NODES, _NO_NODES, None)]
+        edges, arcs = ([], parts) if self._is_directed else (parts, [])
+        return Listing(from_texts(self._ids), node_data, edges, arcs, notes)
+
+    def _add_nodes(self, nodes: _Items) -> None:
+        """A node needs no id if it has no edge. It then gets one such as #3, for the third."""
+        first, (id_rows, identified) = len(self._ids), nodes.field("id")
+        known = nodes.pairs.values_of(id_rows)
+        self._declared.append(self._lexicon.number(known))
+        self._identified.append((first + identified).astype(np.uint32))
+        ids = list(map(unescaped, known.to_pylist()))
+        if len(ids) < nodes.rows.size:
+            given = dict(zip(identified.tolist(), ids, strict=True))
+            ids = [given.get(node, f"#{first + node + 1}") for node in range(nodes.rows.size)]
+        self._ids += ids
+        _add_attributes(self._attributes, nodes, id_rows, first)
+
+    def _add_edges(self, edges: _Items) -> None:
+        pairs, options = edges.pairs, self._options
+        if not options.binary:
+            is_extra = ~(pairs.have_key("source") | pairs.have_key("target"))
+            self._numeric |= dict.fromkeys(edges.keys_among(is_extra & (pairs.kinds == WORD)))
+            for name in edges.keys_among(is_extra):
+                if name == "value" or options.weight_among([name]):
+                    self._weights[name][len(self._edges)] = _weights(edges, name)
+        self._edges.append(Entries(self._ends(edges, "source"), self._ends(edges, "target"), None))
+
+    def _ends(self, edges: _Items, end: str) -> Indices:
+        rows, owners = edges.field(end)
+        if rows.size < edges.rows.size:
+            lacking = np.delete(edges.rows, owners)[0]
+            raise edges.pairs.fault(lacking, f"has an edge without a {end}; add it")
+        return self._lexicon.number(edges.pairs.values_of(rows))
+
+    def _weigh_edges(self) -> list[str]:
+        """Give the edges their weights, and return the notes on those."""
+        options, numeric = self._options, [name for name in self._numeric if name != "id"]
+        name = options.weight_among(self._weights)
+        if name is None and options.weight == "auto" and "value" in numeric:
+            name = "value"
+        for part, weights in self._weights[name].items() if name else ():
+            if isinstance(weights, InputError):
+                raise weights
+            self._edges[part] = self._edges[part]._replace(weights=weights)
+        return weight_notes(name, numeric, options) if self._edges else []
 
 
 def _items(pairs: Pairs, members: Offsets, last: int, kind: str) -> _Items:
@@ -91,65 +162,30 @@ def _items(pairs: Pairs, members: Offsets, last: int, kind: str) -> _Items:
     return _Items(pairs, kind, members[is_item], owners, is_field)
 
 
-def _ids(nodes: _Items, identified: NDArray[np.int32], known: ArrowArray) -> list[str]:
-    """A node needs no id if it has no edge. It then gets one such as #3, for the third."""
-    ids = list(map(unescaped, known.to_pylist()))
-    if len(ids) == nodes.rows.size:
-        return ids
-    given = dict(zip(identified.tolist(), ids, strict=True))
-    return [given[node] if node in given else f"#{node + 1}" for node in range(nodes.rows.size)]
-
-
-def _ends(edges: _Items, end: str, known: ArrowArray) -> Indices:
-    """The position in `known` of each edge's source, or of its target."""
-    rows, owners = edges.field(end)
-    if rows.size < edges.rows.size:
-        lacking = np.delete(edges.rows, owners)[0]
-        raise edges.pairs.fault(lacking, f"has an edge without a {end}; add it")
-    found = compute.index_in(edges.pairs.values_of(rows), known)
-    if found.null_count:
-        row = rows[flags_of(found.is_null()).argmax()]
-        name = edges.pairs.values[row].as_py()[:40]
-        raise edges.pairs.fault(row, f"has the {end} {name!r}, but no node has that id; add one")
-    return numbers_of(found)
-
-
-def _weights(edges: _Items, options: Options) -> tuple[Floats | None, list[str]]:
-    if options.binary or not edges.rows.size:
-        return None, []
-    pairs = edges.pairs
-
-    def keys_among(chosen: Flags) -> list[str]:
-        return [pairs.names[key] for key in np.flatnonzero(np.bincount(pairs.keys[chosen]))]
-
-    is_extra = edges.is_field & ~(pairs.have_key("source") | pairs.have_key("target"))
-    present = keys_among(is_extra)
-    numeric = [name for name in keys_among(is_extra & (pairs.kinds == WORD)) if name != "id"]
-    name = options.weight_among(present)
-    if name is None and options.weight == "auto" and "value" in numeric:
-        name = "value"
-    if name is None:
-        return None, weight_notes(None, numeric, options)
-    rows, owners = edges.field(name)
-    given = parse_numbers(pairs.values_of(rows), "float64")
-    if isinstance(given, int):
-        raise pairs.fault(rows[given], weight_problem(pairs.values[rows[given]].as_py()))
-    if (first := first_invalid(given)) is not None:
-        raise pairs.fault(rows[first], weight_problem(given[first]))
+def _weights(edges: _Items, name: str) -> Floats | InputError:
+    try:
+        rows, owners = edges.field(name)
+    except InputError as error:
+        return error.with_traceback(None)  # which would hold on to the block
+    given = weights_or_fault(edges.pairs.values_of(rows))
+    if isinstance(given, tuple):
+        return edges.pairs.fault(rows[given[0]], given[1])
     weights = np.ones(edges.rows.size)
     weights[owners] = given
-    return weights, weight_notes(name, numeric, options)
+    return weights
 
 
-def _attributes(nodes: _Items, id_rows: Offsets) -> Attributes:
+def _add_attributes(
+    attributes: dict[str, dict[int, Any]], nodes: _Items, id_rows: Offsets, first_node: int
+) -> None:
     """A value inside a list is named as in `graphics.x`, and those of a repeated key are a list."""
     pairs = nodes.pairs
     is_attribute = (nodes.owners >= 0) & (pairs.depths > 1)
     is_attribute[id_rows] = False
     rows = np.flatnonzero(is_attribute)
-    columns = nodes.owners[rows], pairs.keys[rows], pairs.kinds[rows], pairs.depths[rows]
+    owners = first_node + nodes.owners[rows]
+    columns = owners, pairs.keys[rows], pairs.kinds[rows], pairs.depths[rows]
     texts = pairs.values_of(rows).to_pylist()
-    attributes: dict[str, dict[int, Any]] = defaultdict(dict)
     prefixes = {2: ""}
     for node, key, kind, depth, text in zip(*(c.tolist() for c in columns), texts, strict=True):
         name = prefixes[depth] + pairs.names[key]
@@ -163,4 +199,3 @@ def _attributes(nodes: _Items, id_rows: Offsets) -> Attributes:
             values[node].append(value)
         else:
             values[node] = [values[node], value]
-    return attributes

@@ -1,15 +1,19 @@
 """GML's syntax: keys, each with a value that is a word, a quoted text or a list of more pairs."""
 
+from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from coterie.graph.arrow import ArrowArray, Bytes, as_arrow, numbers_of
+from coterie.graph.arrow import ArrowArray, Bytes, as_arrow
+from coterie.io.blocks import checked_text, count_lines
 from coterie.io.formats.listing import MAX_DEPTH
 from coterie.io.normalise import is_break
+from coterie.io.source import MAX_LINE_BYTES
 from coterie.io.text_buffer import TextBuffer, append_text
-from coterie.runtime.arrays import Flags, Offsets
+from coterie.runtime.arrays import Flags, Indices, Offsets
 from coterie.runtime.errors import InputError
 from coterie.runtime.kernels import inlined, kernel
 
@@ -17,16 +21,19 @@ MAX_KEY_BYTES = 254  # the specification's
 
 WORD, TEXT, LIST = range(3)
 
-_BATCH_PAIRS = 2**20
 _SPACE, _QUOTE, _HASH, _OPEN, _CLOSE, _LETTERS = b' "#[]A'
-_FINE, _NO_KEY, _LONG_KEY, _NO_VALUE, _OPEN_QUOTE, _STRAY_BRACKET, _TOO_DEEP = range(7)
+# The faults from `_OPEN_LIST` on may be mended by the text that follows.
+_FINE, _NO_KEY, _LONG_KEY, _NO_VALUE, _STRAY_BRACKET, _TOO_DEEP = range(6)
+_OPEN_LIST, _OPEN_KEY, _OPEN_QUOTE = range(6, 9)
 _PROBLEMS = {
     _NO_KEY: "has a value where a key should be; put quotes around text that has spaces",
     _LONG_KEY: f"has a key longer than the limit of {MAX_KEY_BYTES} bytes; shorten it",
-    _NO_VALUE: "has a key without a value; add one, or check that the file is whole",
-    _OPEN_QUOTE: 'opens a quote (") that is never closed; check that the file is whole',
+    _NO_VALUE: "has a key without a value; add one",
     _STRAY_BRACKET: "has a ] that closes nothing; remove it",
     _TOO_DEEP: f"nests lists deeper than the limit of {MAX_DEPTH}; check that each [ is closed",
+    _OPEN_LIST: "ends the file inside a list; check that it is whole",
+    _OPEN_KEY: "has a key without a value; check that the file is whole",
+    _OPEN_QUOTE: 'opens a quote (") that is never closed; check that the file is whole',
 }
 
 
@@ -35,17 +42,28 @@ class _Output(NamedTuple):
     values: TextBuffer
     kinds: Bytes
     depths: Bytes
+    starts: Indices
+
+
+class _Place(NamedTuple):
+    """A place between the members of a graph, or outside any."""
+
+    at: int
+    depth: int
+    n_pairs: int  # before it
 
 
 class Pairs(NamedTuple):
-    """Every key and value of a file, in order. A list's own pairs follow it, one level deeper."""
+    """Keys and their values, in order. A list's own pairs follow it, one level deeper."""
 
     names: list[str]  # the distinct keys
     keys: NDArray[np.int32]  # positions in `names`
     values: ArrowArray
     kinds: Bytes
     depths: Bytes
+    starts: Indices  # in `text`
     text: bytes
+    lines_before: int
 
     def have_key(self, name: str) -> Flags:
         return self.keys == (self.names.index(name) if name in self.names else -1)
@@ -54,73 +72,73 @@ class Pairs(NamedTuple):
         return self.values.take(as_arrow(rows))
 
     def fault(self, row: int, problem: str) -> InputError:
-        return _fault(self.text, _scanned(self.text, int(row) + 1)[1], problem)
+        line = self.lines_before + count_lines(self.text[: self.starts[row]]) + 1
+        return InputError(f"line {line} {problem}")
 
 
-def split_pairs(text: bytes) -> Pairs:
-    """The pairs of text that ends with a line break."""
-    output, _, depth, count = _scanned(text, len(text))
-    if depth:
-        raise _fault(text, len(text) - 1, "ends the file inside a list; check that it is whole")
-    keys = output.keys.view(count).dictionary_encode()
-    names, codes = keys.dictionary.to_pylist(), numbers_of(keys.indices)
-    values = output.values.view(count)
-    return Pairs(names, codes, values, output.kinds[:count], output.depths[:count], text)
-
-
-def _scanned(text: bytes, limit: int) -> tuple[_Output, int, int, int]:
-    """Up to `limit` pairs, with the place and the depth where they end, and their number."""
-    letters, room = np.frombuffer(text, np.uint8), min(limit, len(text) // 2)
-    keys, values = (TextBuffer.for_texts(letters.size, room) for _ in range(2))
-    output = _Output(keys, values, np.empty(room, np.uint8), np.empty(room, np.uint8))
-    at = depth = count = 0
-    while at < letters.size and count < limit:
-        last = min(count + _BATCH_PAIRS, limit)
-        fault, at, depth, count = _scan(letters, at, depth, count, last, output)
-        if fault:
-            raise _fault(text, at, _PROBLEMS[fault])
-    return output, at, depth, count
-
-
-def _fault(text: bytes, at: int, problem: str) -> InputError:
-    breaks = text.count(b"\n", 0, at) or text.count(b"\r", 0, at)
-    return InputError(f"line {breaks + 1} {problem}")
+def split_pairs(blocks: Iterator[bytes]) -> Iterator[Pairs]:
+    """A file's pairs, a block at a time. No node or edge is divided between two."""
+    text, n_carried, depth, line = b"", 0, 0, 0
+    for block in chain(blocks, [b""]):
+        text += block
+        if block and len(text) < 2 * n_carried:  # or a long list would be scanned with each block
+            continue
+        room = len(text) // 2
+        keys, values = (TextBuffer.for_texts(len(text), room) for _ in range(2))
+        kinds, depths, starts = (np.empty(room, kind) for kind in ("u1", "u1", "u4"))
+        letters = np.frombuffer(checked_text(text, line), np.uint8)
+        fault, at, (stop, depth, count) = _scan(
+            letters, depth, _Output(keys, values, kinds, depths, starts)
+        )
+        if fault and (fault < _OPEN_LIST or not block):
+            raise InputError(f"line {line + count_lines(text[:at]) + 1} {_PROBLEMS[fault]}")
+        if count:
+            marks = kinds[:count], depths[:count], starts[:count]
+            yield Pairs(*keys.encoded(count), values.view(count), *marks, text, line)
+        text, line = text[stop:], line + count_lines(text[:stop])
+        if (n_carried := len(text)) > MAX_LINE_BYTES:
+            raise InputError(
+                f"line {line + 1} starts a list or a text longer than the limit of "
+                f"{MAX_LINE_BYTES >> 20} MiB; check that it is closed"
+            )
 
 
 @kernel
-def _scan(
-    text: Bytes, at: int, depth: int, count: int, last: int, output: _Output
-) -> tuple[int, int, int, int]:
-    """Read pairs until there are `last`. Return the fault, the place, the depth and the count."""
-    while count < last:
+def _scan(text: Bytes, depth: int, output: _Output) -> tuple[int, int, _Place]:
+    """Return the fault, where it is, and the last place from which a scan can go on."""
+    at = count = 0
+    place = _Place(at, depth, count)
+    while True:
+        if depth <= 1:
+            place = _Place(at, depth, count)
         at = _skip_blanks(text, at)
         if at == text.size:
-            break
+            return _OPEN_LIST if depth else _FINE, max(at - 1, 0), place
         if text[at] == _CLOSE:
             if not depth:
-                return _STRAY_BRACKET, at, depth, count
+                return _STRAY_BRACKET, at, place
             at, depth = at + 1, depth - 1
             continue
         key, key_end = at, _skip_word(text, at)
         if key_end == key or text[key] < _LETTERS:
-            return _NO_KEY, key, depth, count
+            return _NO_KEY, key, place
         if key_end - key > MAX_KEY_BYTES:
-            return _LONG_KEY, key, depth, count
+            return _LONG_KEY, key, place
         value = _skip_blanks(text, key_end)
         if value == text.size or text[value] == _CLOSE:
-            return _NO_VALUE, key, depth, count
-        output.depths[count] = depth
+            return _OPEN_KEY if value == text.size else _NO_VALUE, key, place
+        output.depths[count], output.starts[count] = depth, key
         if text[value] == _OPEN:
             output.kinds[count], value_end = LIST, value + 1
             at, depth = value_end, depth + 1
             if depth > MAX_DEPTH:
-                return _TOO_DEEP, key, depth, count
+                return _TOO_DEEP, key, place
         elif text[value] == _QUOTE:
             value = value_end = value + 1
             while value_end < text.size and text[value_end] != _QUOTE:
                 value_end += 1
             if value_end == text.size:
-                return _OPEN_QUOTE, key, depth, count
+                return _OPEN_QUOTE, key, place
             output.kinds[count], at = TEXT, value_end + 1
         else:
             value_end = at = _skip_word(text, value)
@@ -128,7 +146,6 @@ def _scan(
         append_text(output.keys, count, text, key, key_end)
         append_text(output.values, count, text, value, value_end)
         count += 1
-    return _FINE, at, depth, count
 
 
 @inlined

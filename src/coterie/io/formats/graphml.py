@@ -25,13 +25,12 @@ def read_graphml(source: Source, options: Options) -> Graph:
 
 
 class _Reader(XmlReader):
+    value_tag, direction_field, directions = "data", "directed", _DIRECTED
+
     def __init__(self, options: Options) -> None:
         super().__init__(options)
         self._in_edge = Scope({"data": self.edge_data, "graph": partial(self.graph, None)})
         self._in_weight = Scope(take_text=self.set_weight)
-
-    def weight_openings(self) -> list[str]:
-        return [f'<data key="{id}">' for id in self.weight_keys]
 
     def key(self, fields: Fields) -> Scope:
         id, owner = fields["id"], fields.get("for", "all")
@@ -57,7 +56,7 @@ class _Reader(XmlReader):
         latest = 0
 
         def edge(fields: Fields) -> Scope:
-            self.add_edge(fields, chosen(fields, "directed", _DIRECTED, has_arcs))
+            self.add_edge(fields, has_arcs)
             return self._in_edge
 
         def node(fields: Fields) -> Scope:
@@ -78,10 +77,7 @@ class _Reader(XmlReader):
         return Scope({"node": node, "edge": edge, "key": self.key, **refused})
 
     def edge_data(self, fields: Fields) -> Scope:
-        id = fields["key"]
-        if id not in self.keys["edge"]:
-            self.declare("edge", id, Key(id))
-        return self._in_weight if id in self.weight_keys else SKIP
+        return self._in_weight if self.holds_weight(fields["key"]) else SKIP
 
 
 def _refuse_hyperedge(_: Fields) -> NoReturn:

@@ -9,9 +9,8 @@ import pyarrow as pa
 
 from coterie.graph.arrow import as_arrow, texts_of
 from coterie.graph.columns import known_ends
-from coterie.graph.entries import noted
 from coterie.graph.frames import from_labelled_matrix
-from coterie.graph.graph import Graph
+from coterie.graph.graph import Graph, noted
 from coterie.graph.options import Options
 from coterie.io.blocks import parse_blocks
 from coterie.io.cells import Marks, check_marks, parse_normalised, parse_weights
@@ -130,4 +129,4 @@ def read_grid(grid: Grid, head: bytes, blocks: Iterator[bytes], options: Options
         )
     nodes = from_texts([*down, *grid.across])
     graph = from_labelled_matrix(matrix, nodes[: len(down)], nodes[len(down) :], options)
-    return noted(graph, notes)
+    return noted(graph, *notes)

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Mapping, Sequence
 from html.entities import html5
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,11 +12,13 @@ from numpy.typing import NDArray
 
 from coterie.graph.entries import Entries
 from coterie.graph.graph import Graph
-from coterie.graph.networks import sides_from
-from coterie.graph.nodes import attribute_array, refuse_repeats, shown
+from coterie.graph.groups import UNSET
+from coterie.graph.lexicon import Lexicon
+from coterie.graph.networks import from_listed
+from coterie.graph.nodes import attribute_array, edge_name, refuse_repeats, shown
 from coterie.graph.options import Options
 from coterie.io.spelling import from_texts
-from coterie.runtime.arrays import Flags, frozen
+from coterie.runtime.arrays import Indices
 from coterie.runtime.errors import InputError
 
 MAX_DEPTH = 100
@@ -24,7 +27,7 @@ MAX_BLANKS = 50_000_000
 Attributes = Mapping[str, Mapping[int, Any]]  # for each name, the values by position of node
 
 _NUMBERING = re.compile(r"n?-?\d+")
-_ENTITY = re.compile(r"&(?:#(\d{1,7})|#[xX]([\da-fA-F]{1,6})|(\w+));", re.ASCII)
+_ENTITY = re.compile(r"&(?:#0*(\d{1,7})|#[xX]0*([\da-fA-F]{1,6})|(\w+));", re.ASCII)
 
 
 class Listing(NamedTuple):
@@ -32,8 +35,8 @@ class Listing(NamedTuple):
 
     ids: NDArray[Any]
     node_data: dict[str, NDArray[Any]]
-    edges: Entries
-    is_arc: Flags | bool
+    edges: list[Entries]
+    arcs: list[Entries]  # any part, even an empty one, makes the graph directed
     notes: Sequence[str]
     sides: NDArray[np.int8] | None = None
     ids_are_names: bool = False  # if not, ids that only number the nodes give way to labels
@@ -41,18 +44,7 @@ class Listing(NamedTuple):
     def build(self, options: Options) -> Graph:
         refuse_repeats(self.ids, "the file")
         nodes, node_data, notes = self._named()
-        edges = self.edges
-        options = options.declaring(
-            directed=bool(np.any(self.is_arc)), bipartite=self.sides is not None
-        )
-        if options.directed and not np.all(self.is_arc):
-            edges = edges.mirrored(np.logical_not(self.is_arc) & (edges.rows != edges.columns))
-            notes.append("each undirected edge became two arcs")
-        sides = self.sides if options.bipartite else None
-        if options.bipartite and sides is None:
-            is_igraph = "type" in node_data and "bipartite" not in node_data
-            sides = sides_from(node_data, "type" if is_igraph else "bipartite", nodes)
-        return edges.build(nodes, options, sides=sides, node_data=node_data, notes=notes)
+        return from_listed(nodes, self.edges, self.arcs, node_data, options, notes, self.sides)
 
     def _named(self) -> tuple[NDArray[Any], dict[str, NDArray[Any]], list[str]]:
         """The nodes' names, with the attributes and the notes that go with them."""
@@ -66,11 +58,32 @@ class Listing(NamedTuple):
             if all(labels) and len(set(labels)) == len(labels):
                 names = from_texts(labels)
                 if not np.array_equal(names, ids):
-                    node_data = {"original_id": frozen(ids), **node_data}
+                    node_data = {"original_id": ids, **node_data}
                     notes.append(f"nodes are named by their {key}")
                 return names, node_data, notes
         fault = "repeats" if all(labels) else "is missing"
         return ids, node_data, [*notes, f"nodes are named by their id, since a {key} {fault}"]
+
+
+def resolve_ends(parts: list[Entries], lexicon: Lexicon, declared: Indices, nodes: Any) -> None:
+    """Turn the ends from the `lexicon`'s numbers into positions, once every node is known.
+
+    The ids with the numbers `declared` are those of the `nodes`.
+    """
+    positions = np.full(lexicon.size, UNSET, np.uint32)
+    positions[declared] = nodes
+    for i, (sources, targets, weights) in enumerate(parts):
+        parts[i] = found = Entries(positions.take(sources), positions.take(targets), weights)
+        if (is_loose := np.maximum(found.rows, found.columns) == UNSET).any():
+            edge = is_loose.argmax()
+            source, target = (
+                lexicon.texts()[ends[edge]].as_py()[:40] for ends in (sources, targets)
+            )
+            unknown = source if found.rows[edge] == UNSET else target
+            raise InputError(
+                f"{edge_name(source, target)} names the node {unknown!r}, which is not declared; "
+                "add it, or remove the edge"
+            )
 
 
 def node_columns(
@@ -86,10 +99,8 @@ def node_columns(
         )
 
     def column(name: str) -> NDArray[Any]:
-        values = [defaults.get(name)] * n_nodes
-        for node, value in attributes.get(name, {}).items():
-            values[node] = value
-        return attribute_array(values)
+        given = attributes.get(name, {})
+        return attribute_array(list(map(given.get, range(n_nodes), repeat(defaults.get(name)))))
 
     return {name: column(name) for name in names}
 

@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coterie.graph.entries import Entries, from_entries, noted
-from coterie.graph.graph import Graph
-from coterie.graph.nodes import side_names
+from coterie.graph.builder import assemble
+from coterie.graph.entries import Entries
+from coterie.graph.graph import Graph, noted
+from coterie.graph.matrices import from_entries, has_two_sides
 from coterie.graph.options import Options
 from coterie.graph.validate import check_declared_nodes
-from coterie.io.blocks import LineError, joined, parse_blocks
+from coterie.io.blocks import LineError, parse_blocks
 from coterie.io.source import Source
 from coterie.io.words import Head, split_head, split_words
 from coterie.runtime.arrays import Floats, Indices
@@ -43,23 +44,16 @@ def read_matrix_market(source: Source, options: Options) -> Graph:
         head = split_head(blocks)
         form = _format(head, options)
         parse = partial(_parse, form, options.binary)
-        parsed = parse_blocks(parse, head.body, head.line, options.team)
-    rows, columns, values = (
-        joined([part[i] for part, _ in parsed], options.team) for i in range(3)
-    )
-    parsed.clear()
-    if (count := max(rows.size, values.size)) != form.n_entries:
+        parts = [part for part, _ in parse_blocks(parse, head.body, head.line, options.team)]
+    if (count := sum(max(rows.size, values.size) for rows, _, values in parts)) != form.n_entries:
         raise InputError(
             f"line {head.line} declares {form.n_entries:,} entries, but the file has {count:,}; "
             "correct that number, or check that the file is whole"
         )
     if form.layout == "array":
-        rows, columns = _array_positions(form)
-    if not (stored := values != 0).all():
-        rows, columns, values = rows[stored], columns[stored], values[stored]
-    entries = Entries(rows, columns, values if values.size and not options.binary else None)
-    note = f"Matrix Market, {form.layout} {form.field} {form.symmetry}"
-    return noted(_as_graph(form, entries, options), [note])
+        parts = [(*_array_positions(form), np.concatenate([values for *_, values in parts]))]
+    graph = _as_graph(form, [_stored(*part, options.binary) for part in parts], options)
+    return noted(graph, f"Matrix Market, {form.layout} {form.field} {form.symmetry}")
 
 
 def _format(head: Head, options: Options) -> _Format:
@@ -75,15 +69,17 @@ def _format(head: Head, options: Options) -> _Format:
             "ignore them with weight=None (--no-weight)"
         )
     n_rows, n_columns = head.declared(0, "rows"), head.declared(1, "columns")
-    if n_rows != n_columns and (symmetry != "general" or options.bipartite is False):
-        raise InputError(f"a {n_rows} by {n_columns} matrix can only be general and bipartite")
+    if n_rows != n_columns and symmetry != "general":
+        raise InputError(
+            f"a {n_rows} by {n_columns} matrix can only be general; correct the banner"
+        )
     if layout == "coordinate":
         n_entries = head.declared(2, "entries")
     elif symmetry == "general":
         n_entries = n_rows * n_columns
     else:
         n_entries = n_rows * (n_rows + (-1 if symmetry == "skew-symmetric" else 1)) // 2
-    is_two_sided = options.bipartite or n_rows != n_columns
+    is_two_sided = has_two_sides(n_rows, n_columns, options)
     check_declared_nodes(n_rows + n_columns if is_two_sided else n_rows, n_entries)
     return _Format(layout, field, symmetry, n_rows, n_columns, n_entries)
 
@@ -123,15 +119,15 @@ def _array_positions(form: _Format) -> tuple[Indices, Indices]:
     return rows.astype(np.uint32), columns.astype(np.uint32)
 
 
-def _as_graph(form: _Format, entries: Entries, options: Options) -> Graph:
-    nodes, sides = np.arange(1, form.n_rows + 1), None
-    is_two_sided = options.bipartite or form.n_rows != form.n_columns
-    if form.symmetry == "general" and not is_two_sided:
-        return from_entries(nodes, entries, options, may_be_directed=True)
-    if form.symmetry != "general" and (is_two_sided or options.directed):
-        entries = entries.mirrored(entries.rows != entries.columns)
-    if is_two_sided:
-        nodes = np.concatenate(side_names(nodes, np.arange(1, form.n_columns + 1)))
-        sides = np.repeat(np.array([0, 1], np.int8), [form.n_rows, form.n_columns])
-        entries = entries._replace(columns=entries.columns + form.n_rows)
-    return entries.build(nodes, options, sides=sides)
+def _stored(rows: Indices, columns: Indices, values: Floats, binary: bool) -> Entries:
+    entries = Entries(rows, columns, values if values.size and not binary else None)
+    return entries if values.all() else entries.picked(values != 0)
+
+
+def _as_graph(form: _Format, parts: list[Entries], options: Options) -> Graph:
+    names = np.arange(1, form.n_rows + 1), np.arange(1, form.n_columns + 1)
+    if form.symmetry != "general":  # only one triangle is listed
+        if not (options.bipartite or options.directed):
+            return assemble(names[0], parts, options)
+        parts = [*parts, *(part.reversed() for part in parts)]
+    return from_entries(names, parts, options, may_be_directed=True)

@@ -10,15 +10,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from coterie.graph.builder import is_symmetric
-from coterie.graph.entries import Entries, from_entries
+from coterie.graph.builder import total_skew
 from coterie.graph.graph import Graph
+from coterie.graph.matrices import Rows, from_entries
 from coterie.graph.options import Options
 from coterie.graph.validate import check_node_count
-from coterie.io.blocks import LineError, joined, parse_blocks
+from coterie.io.blocks import LineError, parse_blocks
 from coterie.io.source import Source
 from coterie.io.words import Head, split_head, split_words
-from coterie.runtime.arrays import Floats, Indices, Offsets, frozen, offsets_of
+from coterie.runtime.arrays import Floats, Indices, Offsets, offsets_of
 from coterie.runtime.errors import InputError
 
 MAX_NODE_WEIGHTS = 1024
@@ -30,7 +30,7 @@ class _Format(NamedTuple):
     has_weights: bool
 
 
-class _Rows(NamedTuple):
+class _Lines(NamedTuple):
     degrees: Offsets
     neighbours: Indices
     weights: Floats | None
@@ -42,40 +42,48 @@ class _Rows(NamedTuple):
 def read_metis(source: Source, options: Options) -> Graph:
     """The graph on the nodes 1 to n. Their sizes and weights go in `node_data`."""
     options.refuse_columns("a METIS file")
-    team = options.team
     with source.blocks() as blocks:
         head = split_head(blocks)
         form, n_edges = _format(head), head.declared(1, "edges")
-        parsed = parse_blocks(partial(_parse, form, options.binary), head.body, head.line, team)
+        parse = partial(_parse, form, options.binary)
+        parsed = parse_blocks(parse, head.body, head.line, options.team)
     _check_lines(parsed, form)
-    parts = [rows for rows, _ in parsed]
-    firsts = offsets_of(np.array([rows.degrees.size for rows in parts]))
-
-    def owners(_: int, i: int) -> Indices:
-        return np.arange(firsts[i], firsts[i + 1], dtype=np.uint32).repeat(parts[i].degrees)
-
-    weights = [rows.weights for rows in parts if rows.weights is not None]
-    entries = Entries(
-        joined(team.map(owners, range(len(parts))), team),
-        joined([rows.neighbours for rows in parts], team),
-        joined(weights, team) if weights else None,
-    )
-    table = np.concatenate([rows.attributes for rows in parts])
-    table = table.astype(np.result_type(table, np.int64))
-    del parsed[:], parts[:], weights[:]
-    # METIS is undirected, so an edge whose two listings differ only in weight takes their mean.
-    if entries.weights is not None and is_symmetric(entries.rows, entries.columns, None, team):
-        options = options.declaring(directed=False)
-    graph = from_entries(np.arange(1, form.n_nodes + 1), entries, options)
+    rows, table = _joined([lines for lines, _ in parsed], form)
+    parsed.clear()
+    graph = _as_graph(np.arange(1, form.n_nodes + 1), rows, options)
     # Writers disagree on how loops count, and some count both directions.
-    if n_edges not in (graph.n_edges, entries.rows.size // 2, entries.rows.size):
+    if n_edges not in (graph.n_edges, rows.columns.size // 2, rows.columns.size):
         raise InputError(
             f"line {head.line} declares {n_edges:,} edges, but the file lists {graph.n_edges:,}; "
             "correct that number, or check that the file is whole"
         )
-    node_data = {name: frozen(table[:, i].copy()) for i, name in enumerate(form.attributes)}
+    node_data = {name: table[:, i].copy() for i, name in enumerate(form.attributes)}
     note = "METIS graph" + (f", with each node's {', '.join(node_data)}" if node_data else "")
     return replace(graph, node_data=node_data, notes=(note, *graph.notes))
+
+
+def _joined(parts: list[_Lines], form: _Format) -> tuple[Rows, NDArray[Any]]:
+    """Each node's row, and its attributes."""
+    degrees = np.concatenate([*(part.degrees for part in parts), [0]])  # a last line may be lost
+    weights = [part.weights for part in parts if part.weights is not None]
+    rows = Rows(
+        offsets_of(degrees[: form.n_nodes]),
+        np.concatenate([part.neighbours for part in parts]),
+        np.concatenate(weights) if weights else None,
+    )
+    table = np.concatenate([part.attributes for part in parts])
+    return rows, table.astype(np.result_type(table, np.int64))
+
+
+def _as_graph(nodes: NDArray[Any], rows: Rows, options: Options) -> Graph:
+    options = options._replace(bipartite=None)
+    if (arcs := rows.as_arcs(options)) is not None:
+        return Graph(nodes, arcs, np.zeros(nodes.size), bool(options.directed))
+    entries = rows.entries()
+    # METIS is undirected, so an edge whose two listings differ only in weight takes their mean.
+    if rows.values is not None and not total_skew([entries._replace(weights=None)], options.team):
+        options = options.declaring(directed=False)
+    return from_entries((nodes, nodes), [entries], options)
 
 
 def _format(head: Head) -> _Format:
@@ -95,7 +103,7 @@ def _format(head: Head) -> _Format:
     return _Format(n_nodes, ["size"] * has_sizes + weights * has_node_weights, has_weights)
 
 
-def _parse(form: _Format, binary: bool, block: bytes) -> tuple[_Rows, int]:
+def _parse(form: _Format, binary: bool, block: bytes) -> tuple[_Lines, int]:
     words = split_words(block)
     lead, step, is_blank = len(form.attributes), 1 + form.has_weights, words.counts == 0
     degrees, spare = np.divmod(np.where(is_blank, 0, words.counts - lead), step)
@@ -112,10 +120,10 @@ def _parse(form: _Format, binary: bool, block: bytes) -> tuple[_Rows, int]:
         neighbours = np.delete(np.arange(len(words.texts)), leading.ravel())[::step]
         weights = words.weights(neighbours + 1) if form.has_weights and not binary else None
     nodes = words.nodes(neighbours, form.n_nodes)
-    return _Rows(degrees, nodes, weights, attributes, words.lines, is_blank), words.n_lines
+    return _Lines(degrees, nodes, weights, attributes, words.lines, is_blank), words.n_lines
 
 
-def _check_lines(parsed: list[tuple[_Rows, int]], form: _Format) -> None:
+def _check_lines(parsed: list[tuple[_Lines, int]], form: _Format) -> None:
     """Refuse a file without exactly one line a node, before any array of that size is made."""
     is_blank = np.concatenate([rows.is_blank for rows, _ in parsed])
 

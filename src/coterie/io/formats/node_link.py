@@ -2,12 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any, BinaryIO
 
 import numpy as np
 
-from coterie.graph.graph import Graph
+from coterie.graph.graph import Graph, noted
 from coterie.graph.networks import from_attributes
 from coterie.graph.nodes import NodeIndex, refuse_repeats
 from coterie.graph.options import Options
@@ -45,10 +44,8 @@ def read_node_link(source: Source, options: Options) -> Graph:
     values = [edge.get(options.attribute) for edge in edges]
     options = options.declaring(directed=None, bipartite=data.get("bipartite") is True)
     has_arcs = bool(data.get("directed"))
-    graph = from_attributes(
-        nodes, sources, targets, values, node_data, has_arcs, "bipartite", options
-    )
-    return replace(graph, notes=("node-link JSON", *graph.notes))
+    graph = from_attributes(nodes, sources, targets, values, node_data, has_arcs, options)
+    return noted(graph, "node-link JSON")
 
 
 def _objects(data: Any, key: str, needed: list[str]) -> list[dict[Any, Any]]:

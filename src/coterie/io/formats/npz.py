@@ -6,8 +6,7 @@ import zipfile
 from numpy.lib import format as npy
 from scipy import sparse
 
-from coterie.graph.entries import noted
-from coterie.graph.graph import Graph
+from coterie.graph.graph import Graph, noted
 from coterie.graph.matrices import from_matrix
 from coterie.graph.options import Options
 from coterie.graph.validate import check_declared_nodes
@@ -34,7 +33,7 @@ def read_npz(source: Source, options: Options) -> Graph:
             ) from error
     n_nodes = sum(set(matrix.shape)) if not options.bipartite else sum(matrix.shape)
     check_declared_nodes(n_nodes, matrix.data.size)
-    return noted(from_matrix(matrix, options), [f"SciPy {matrix.format.upper()} matrix"])
+    return noted(from_matrix(matrix, options), f"SciPy {matrix.format.upper()} matrix")
 
 
 def _check_arrays(archive: zipfile.ZipFile) -> None:

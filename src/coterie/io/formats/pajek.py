@@ -14,15 +14,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coterie.graph.adjacency import MAX_NODES
-from coterie.graph.entries import Entries
+from coterie.graph.entries import Entries, count_entries
 from coterie.graph.graph import Graph
 from coterie.graph.options import Options
 from coterie.graph.validate import check_declared_nodes
-from coterie.io.blocks import Parsed, checked_text, joined_entries, parse_blocks
+from coterie.io.blocks import Parsed, checked_text, count_lines, parse_blocks
 from coterie.io.formats.listing import Attributes, Listing, node_columns, number_or_text, unescaped
 from coterie.io.source import Source
 from coterie.io.words import Head, Words, split_words
-from coterie.runtime.arrays import frozen
 from coterie.runtime.errors import InputError
 
 _HEADING = re.compile(rb"(?<![^\r\n])[ \t]*+\*([^\r\n]*+)(?:\r\n|\r|\n)")
@@ -69,24 +68,32 @@ def read_pajek(source: Source, options: Options) -> Graph:
         vertices, links, rest = _first_network(_sections(blocks))
     size = _size(vertices)
     attributes = _vertex_attributes(vertices, size.limit)
-    parts = [_edges(section, size, options) for section in links]
-    edges = joined_entries(parts, options.team)
-    n_nodes, n_listed = size.n_nodes, len(attributes.get("label", ()))
-    if n_nodes is None:
-        mentioned = [edges.rows, edges.columns, np.fromiter(attributes.get("label", ()), int)]
-        n_nodes = max((int(nodes.max()) + 1 for nodes in mentioned if nodes.size), default=0)
-    check_declared_nodes(n_nodes, edges.rows.size + n_listed)
-
-    is_two_mode = size.n_left is not None
+    labelled, is_two_mode = attributes["label"], size.n_left is not None
     directed = ("arcs", "arcslist") if is_two_mode else ("arcs", "arcslist", "matrix")
-    has_arcs = [section.kind in directed for section in links]
-    is_arc = np.repeat(np.array(has_arcs, bool), [part.rows.size for part in parts])
+    edges: list[Entries] = []
+    arcs: list[Entries] = []
+    for section in links:
+        parts = (part for part in _edges(section, size, options) if part.rows.size)
+        (arcs if section.kind in directed else edges).extend(parts)
+    n_nodes = size.n_nodes
+    if n_nodes is None:
+        highest = (int(ends.max()) for part in edges + arcs for ends in part[:2])
+        n_nodes = max([*highest, *labelled], default=-1) + 1
+    check_declared_nodes(n_nodes, count_entries(edges + arcs) + len(labelled))
+    if not links and not rest and 0 < len(labelled) < n_nodes:
+        raise InputError(
+            f"line {vertices.line} declares {n_nodes:,} vertices, but the file ends after "
+            f"{len(labelled):,}; check that it is whole, or if it has no edges end it with *Edges"
+        )
+
     sides = (np.arange(n_nodes) >= (size.n_left or 0)).astype(np.int8) if is_two_mode else None
     node_data = {**_vectors(rest, n_nodes, options), **node_columns(attributes, n_nodes)}
     notes = ["Pajek two-mode network" if is_two_mode else "Pajek network"]
     if any(section.kind == "network" for section in rest):
         notes.append("only the file's first network was read")
-    return Listing(np.arange(1, n_nodes + 1), node_data, edges, is_arc, notes, sides).build(options)
+    if not links:
+        notes.append("the file has no heading *Edges or *Arcs; check that it is whole")
+    return Listing(np.arange(1, n_nodes + 1), node_data, edges, arcs, notes, sides).build(options)
 
 
 def _sections(blocks: Iterator[bytes]) -> list[_Section]:
@@ -100,7 +107,7 @@ def _sections(blocks: Iterator[bytes]) -> list[_Section]:
                 kind, *title = piece.decode().split(maxsplit=1) or [""]
                 sections.append(_Section(kind.lower(), "".join(title).strip(), line, []))
             elif piece:
-                line += piece.count(b"\n") or piece.count(b"\r")
+                line += count_lines(piece)
                 sections[-1].blocks.append(piece)
     return sections[1:]
 
@@ -166,11 +173,13 @@ def _drawing(text: str) -> list[tuple[str, Any]]:
     return shape + list(zip(map(str, values[::2]), values[1::2], strict=False))
 
 
-def _edges(section: _Section, size: _Size, options: Options) -> Entries:
+def _edges(section: _Section, size: _Size, options: Options) -> list[Entries]:
     if section.kind == "matrix":
-        return _matrix(section, size, options)
+        return [_matrix(section, size, options)]
     parse = _lists if section.kind.endswith("list") else partial(_pairs, binary=options.binary)
-    return joined_entries(section.parsed(partial(parse, limit=size.limit), options), options.team)
+    parts = section.parsed(partial(parse, limit=size.limit), options)
+    section.blocks.clear()
+    return parts
 
 
 def _pairs(words: Words, limit: int, binary: bool) -> Entries:
@@ -221,6 +230,11 @@ def _vectors(rest: list[_Section], n_nodes: int, options: Options) -> dict[str, 
             break
         if heading.kind in ("partition", "vector") and body.kind == "vertices":
             values = np.concatenate([np.empty(0, int), *body.parsed(Words.numbers, options)])
+            if values.size < (_size(body).n_nodes or 0):
+                raise InputError(
+                    f"line {body.line} declares more values than the {values.size:,} below it; "
+                    "check that the file is whole"
+                )
             if values.size == n_nodes:
-                found[heading.title.strip('"') or heading.kind] = frozen(values)
+                found[heading.title.strip('"') or heading.kind] = values
     return found

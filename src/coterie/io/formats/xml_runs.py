@@ -1,107 +1,212 @@
-"""Runs of edges that are written alike, as nearly all are in a large GraphML or GEXF file.
+"""Runs of plain nodes or edges, as nearly all are in a large GraphML or GEXF file.
 
-A call into Python costs several times what the parser spends on an element. So the first edge of a
-run is read as usual, and those that differ from it only in their values are copied out in bulk.
-The parser still checks every byte.
+A call into Python costs several times what the parser spends on an element. So the first of a run
+is read as usual, and a kernel copies out the values of those beside it. An element is plain if it
+holds nothing but `data` or `attvalue` elements. The kernel need only be right about well-formed
+XML, since the parser still checks every byte.
 """
 
 import re
-from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from coterie.graph.arrow import ArrowArray, Bytes
+from coterie.graph.arrow import ArrowArray, Bytes, as_arrow, texts_of
+from coterie.io.formats.listing import unescaped
+from coterie.io.spelling import arrow_texts
 from coterie.io.text_buffer import TextBuffer, append_text
-from coterie.runtime.arrays import Offsets, offsets_of
-from coterie.runtime.kernels import inlined, kernel
+from coterie.runtime.arrays import Offsets
+from coterie.runtime.kernels import inlined, int64, kernel
 
-_EDGE = re.compile(
-    rb"""<edge (\s++ \w++="[^"<&]*+")++ \s*+
-    ( /> | > ( \s*+ ( <data\ key="[^"<&]*+"> [^"<&]*+ </data>
-                    | <attvalue\ for="[^"<&]*+"\ value="[^"<&]*+" \ ? (/> | ></attvalue>)
-                    | </?attvalues> ) )*+ \s*+ </edge> ) \s*+""",
-    re.VERBOSE,
+_OPENING = re.compile(rb"<(node|edge)\s")
+_CHILD = re.compile(r"<(\w+)[^=]*=\s*.(.*)")
+_NUL, _CR, _SPACE, _QUOTE, _APOSTROPHE, _SLASH, _LESS, _EQUALS, _MORE = b"\0\r \"'/<=>"
+_DATA, _DATA_END, _VALUE, _SECOND_FIELD, _VALUE_END = (
+    np.frombuffer(word, np.uint8)
+    for word in (b"<data key=", b"</data>", b"<attvalue for=", b" value=", b"></attvalue>")
 )
-_SLOT = re.compile(rb'(<data key="[^"]*">|for="[^"]*" value="|\b\w+=")([^"<]*)"?')
-_VARYING = (b'id="', b'label="', b'weight="', b"<data ", b'for="')
-_END, _WEIGHT, _UNUSED = range(3)
-_SPACE, _QUOTE, _AMPERSAND, _LESS = b' "&<'
-
-
-class Form(NamedTuple):
-    """An edge's text, as fixed parts with a value between each two."""
-
-    letters: Bytes
-    offsets: Offsets
-    roles: Offsets  # of the values
+_VALUES, _VALUES_END = (np.frombuffer(word, np.uint8) for word in (b"<attvalues>", b"</attvalues>"))
+_NOT_PLAIN = -1
 
 
 class Run(NamedTuple):
+    """The values of some elements, each under its key: a child's tag and id, or "" and a field."""
+
     stop: int
-    ends: ArrowArray  # each edge's source, and then its target
-    weights: ArrowArray  # empty if the edges give none
+    size: int
+    keys: dict[
+        tuple[str, str], list[int]
+    ]  # the codes of each, which may be spelled in several ways
+    codes: NDArray[np.int32]
+    owners: Offsets
+    values: ArrowArray
+
+    def values_of(self, tag: str, id: str) -> tuple[Offsets, ArrowArray]:
+        """The elements that have this key, and its values there."""
+        is_chosen = np.zeros(self.codes.size, bool)
+        for code in self.keys.get((tag, id), ()):
+            is_chosen |= self.codes == code
+        rows = is_chosen.nonzero()[0]
+        texts = self.values.take(as_arrow(rows))
+        offsets, letters = texts_of(texts)
+        if (letters[: offsets[-1]] == ord("&")).any():
+            texts = arrow_texts(list(map(unescaped, texts.to_pylist())))
+        return self.owners[rows], texts
 
 
-def find_edge(text: bytes, at: int) -> re.Match[bytes] | None:
-    """The next edge of a plain form, with no comment, entity or unknown element inside."""
-    return _EDGE.search(text, at)
+class _Output(NamedTuple):
+    keys: TextBuffer
+    values: TextBuffer
+    owners: Offsets
 
 
-def run_after(edge: re.Match[bytes], weight_openings: Collection[str]) -> Run | None:
-    """The edges that follow `edge` in its form. A weight follows one of `weight_openings`."""
-    parts, roles, ends, at = [], [], [], 0
-    for slot in _SLOT.finditer(edge[0]):
-        if slot[1] in (b'source="', b'target="'):
-            ends.append(slot[1])
-            roles.append(_END)
-        elif slot[1].startswith(_VARYING):
-            roles.append(_WEIGHT if slot[1].decode() in weight_openings else _UNUSED)
-        else:
-            continue
-        parts.append(edge[0][at : slot.start(2)])
-        at = slot.end(2)
-    if ends != [b'source="', b'target="'] or roles.count(_WEIGHT) > 1:
-        return None
-    parts.append(edge[0][at:])
-    lengths = np.array([len(part) for part in parts])
-    form = Form(np.frombuffer(b"".join(parts), np.uint8), offsets_of(lengths), np.array(roles))
-    text = np.frombuffer(edge.string, np.uint8)
-    names, weights = (TextBuffer.for_texts(text.size, text.size // 8 + 2) for _ in range(2))
-    stop, count = _copy_run(text, edge.end(), form, names, weights)
-    n_weights = count * (_WEIGHT in roles)
-    return Run(stop, names.copied(2 * count), weights.copied(n_weights))
+def find_element(block: bytes, at: int) -> tuple[str, int] | None:
+    """The tag and the place of the next node or edge."""
+    found = _OPENING.search(block, at)
+    return (found[1].decode(), found.start()) if found else None
+
+
+def end_of_element(block: bytes, start: int, tag: str) -> int:
+    """Where the element at `start` ends if it is plain, or else `start`."""
+    return _copied(block, start, tag, 1)[1]
+
+
+def copy_run(block: bytes, start: int, tag: str) -> Run:
+    """The plain elements with this `tag` that follow one another from `start` on."""
+    output, stop, size, count = _copied(block, start, tag, len(block))
+    try:
+        block[start:stop].decode()
+    except UnicodeDecodeError:
+        stop, size, count = start, 0, 0  # the parser will say where
+    spellings, codes = output.keys.encoded(count)
+    keys: dict[tuple[str, str], list[int]] = {}
+    for code, spelling in enumerate(spellings):
+        child = _CHILD.match(spelling)
+        keys.setdefault((child[1], unescaped(child[2])) if child else ("", spelling), []).append(
+            code
+        )
+    return Run(stop, size, keys, codes, output.owners[:count], output.values.view(count))
+
+
+def _copied(block: bytes, start: int, tag: str, limit: int) -> tuple[_Output, int, int, int]:
+    room = len(block) // 4
+    keys, values = (TextBuffer.for_texts(len(block), room) for _ in range(2))
+    output = _Output(keys, values, np.empty(room, np.int64))
+    opening, closing = (np.frombuffer(word.encode(), np.uint8) for word in (f"<{tag}", f"</{tag}>"))
+    text = np.frombuffer(block, np.uint8)
+    return output, *_copy_elements(text, start, limit, opening, closing, output)
 
 
 @kernel
-def _copy_run(
-    text: Bytes, stop: int, form: Form, ends: TextBuffer, weights: TextBuffer
-) -> tuple[int, int]:
-    """Return where the edges that have this form stop, and how many they are."""
-    count = 0
-    while True:
-        at, n_ends = stop, 2 * count
-        for part in range(form.roles.size + 1):
-            for i in range(np.uint64(form.offsets[part]), np.uint64(form.offsets[part + 1])):
-                if at == text.size or text[np.uint64(at)] != form.letters[i]:
-                    return stop, count
-                at += 1
-            if part < form.roles.size:
-                first, at = at, _skip_value(text, at)
-                if form.roles[part] == _END:
-                    append_text(ends, n_ends, text, first, at)
-                    n_ends += 1
-                elif form.roles[part] == _WEIGHT:
-                    append_text(weights, count, text, first, at)
-        stop, count = at, count + 1
+def _copy_elements(
+    text: Bytes, stop: int, limit: int, opening: Bytes, closing: Bytes, output: _Output
+) -> tuple[int, int, int]:
+    """Return where the plain elements stop, how many they are, and how many values they have."""
+    size = count = 0
+    while size < limit:
+        at, copied = _past(text, _past_spaces(text, stop), opening), count
+        if _letter(text, at) > _SPACE:
+            break
+        at, copied = _copy_fields(text, at, copied, output)
+        if _letter(text, at) == _SLASH and _letter(text, at + 1) == _MORE:
+            at += 2
+        elif _letter(text, at) == _MORE:
+            at, copied = _copy_children(text, at + 1, copied, output)
+            at = _past(text, at, closing)
+        else:
+            break
+        if at == _NOT_PLAIN:
+            break
+        for value in range(count, copied):
+            output.owners[value] = size
+        stop, size, count = at, size + 1, copied
+    return stop, size, count
 
 
 @inlined
-def _skip_value(text: Bytes, at: int) -> int:
-    """To the end of a value, or to the first byte that the parser would not pass on as it is."""
-    while at < text.size:
-        byte = text[np.uint64(at)]
-        if (byte < _SPACE) | (byte == _QUOTE) | (byte == _AMPERSAND) | (byte == _LESS):
-            break
+def _copy_fields(text: Bytes, at: int, count: int, output: _Output) -> tuple[int, int]:
+    while True:
+        name = at = _past_spaces(text, at)
+        if _letter(text, at) <= _MORE:  # as no name starts
+            return at, count
+        while _letter(text, at) > _SPACE and _letter(text, at) != _EQUALS:
+            at += 1
+        quote = _past_spaces(text, _past_spaces(text, at) + 1)
+        end = _closing_quote(text, quote)
+        if end == _NOT_PLAIN:
+            return end, count
+        append_text(output.keys, count, text, name, at)
+        append_text(output.values, count, text, quote + 1, end)
+        at, count = end + 1, count + 1
+
+
+@inlined
+def _copy_children(text: Bytes, at: int, count: int, output: _Output) -> tuple[int, int]:
+    """A child's key is its text up to the end of its id, as in `<data key="d0`."""
+    while True:
+        at = _past_spaces(text, at)
+        if _letter(text, at + 1) == _DATA[1]:
+            key_end = _closing_quote(text, _past(text, at, _DATA))
+            value = end = key_end + 2
+            if key_end == _NOT_PLAIN or _letter(text, key_end + 1) != _MORE:
+                return _NOT_PLAIN, count
+            while _letter(text, end) not in (_LESS, _CR, _NUL):
+                end += 1
+            after = _past(text, end, _DATA_END)
+        elif _past(text, at, _VALUE) != _NOT_PLAIN:
+            key_end = _closing_quote(text, at + _VALUE.size)
+            value = _past(text, key_end + 1, _SECOND_FIELD) + 1
+            end = _closing_quote(text, value - 1)
+            after = _NOT_PLAIN if min(key_end, end) < 0 else _past_empty_tag(text, end + 1)
+        else:
+            after = max(_past(text, at, _VALUES), _past(text, at, _VALUES_END))
+            if after == _NOT_PLAIN:
+                return at, count
+            at = after
+            continue
+        if after == _NOT_PLAIN:
+            return after, count
+        append_text(output.keys, count, text, at, key_end)
+        append_text(output.values, count, text, value, end)
+        at, count = after, count + 1
+
+
+@inlined
+def _letter(text: Bytes, at: int) -> int:
+    """NUL stands for whatever is at `_NOT_PLAIN` or past the end, so that every search stops."""
+    return int64(text[np.uint64(at)]) if np.uint64(at) < np.uint64(text.size) else _NUL
+
+
+@inlined
+def _past(text: Bytes, at: int, word: Bytes) -> int:
+    for i in range(word.size):
+        if _letter(text, at + i) != word[i]:
+            return _NOT_PLAIN
+    return at + word.size
+
+
+@inlined
+def _past_spaces(text: Bytes, at: int) -> int:
+    while _NUL < _letter(text, at) <= _SPACE:
         at += 1
     return at
+
+
+@inlined
+def _past_empty_tag(text: Bytes, at: int) -> int:
+    at = _past_spaces(text, at)
+    is_short = _letter(text, at) == _SLASH and _letter(text, at + 1) == _MORE
+    return at + 2 if is_short else _past(text, at, _VALUE_END)
+
+
+@inlined
+def _closing_quote(text: Bytes, at: int) -> int:
+    """The quote that closes the one at `at`, if the parser would keep the spaces between."""
+    quote = _letter(text, at)
+    if quote != _QUOTE and quote != _APOSTROPHE:
+        return _NOT_PLAIN
+    at += 1
+    while _letter(text, at) >= _SPACE and _letter(text, at) != quote and _letter(text, at) != _LESS:
+        at += 1
+    return at if _letter(text, at) == quote else _NOT_PLAIN
