@@ -15,14 +15,14 @@ from coterie.runtime.kernels import inlined, int64, kernel
 _TERMS = np.dtype(
     [
         ("n_nodes", "i8"),
+        ("n_levels", "i8"),  # of a breadth-first search
         ("n_sources", "i8"),  # 0 once the errand is done
         ("rate", "f8"),  # each source sends each node this, times both their masses
         ("closed", "u8"),  # the entry whose flow is to be diverted, or `UNSET`
     ]
 )
 
-_WAITING, _SWEPT, _TAKEN = 0, 1, 2
-_NEAR_ONE, _NEAR_OTHER, _SETTLED = 1, 2, 4
+_NEAR_ONE, _NEAR_OTHER, _SETTLED, _TAKEN = 1, 2, 4, 8
 
 
 class Errand(NamedTuple):
@@ -76,38 +76,32 @@ def from_head(errand: Errand, rate: float) -> None:
     """Send `rate` from the head alone, as if its mass were 1."""
     terms = errand.terms[0]
     errand.sources[0], errand.masses[terms.n_nodes - 1] = terms.n_nodes - 1, 1.0
-    terms.n_sources, terms.rate, terms.closed = 1, rate, UNSET
+    terms.n_levels, terms.n_sources, terms.rate, terms.closed = 0, 1, rate, UNSET
 
 
 @inlined
 def from_everyone(errand: Errand) -> None:
     """Send between all pairs. A sweep fills a batch around each node that is still free, since
     sources that lie close together share most of their steps."""
-    terms, states, first = errand.terms[0], errand.states, int64(0)
-    for node in range(terms.n_nodes):
-        states[node] = _WAITING
-    _spread(errand.links, first, states, errand.queue, first, terms.n_nodes)
-    n_taken = first
+    terms, states, n_taken = errand.terms[0], errand.states, int64(0)
+    _sweep(errand, n_taken, n_taken)
     for node in errand.queue[: terms.n_nodes]:
-        if states[node] == _SWEPT:
-            batch_end = (n_taken // WIDTH + 1) * WIDTH
-            n_taken = _spread(errand.links, int64(node), states, errand.sources, n_taken, batch_end)
+        if states[node] != _TAKEN:
+            n_taken = _fill_batch(errand, node, n_taken)
     terms.n_sources, terms.rate, terms.closed = terms.n_nodes, 0.5, UNSET  # pairs meet twice
 
 
 @inlined
-def _spread(
-    links: Adjacency, root: int, states: Indices, queue: Indices, tail: int, limit: int
-) -> int:
-    """Queue `root` and the nodes of its state around it, up to `limit`, and advance their state."""
-    state = states[root]
-    queue[tail], states[root] = root, state + 1
-    head, tail = tail, tail + 1
+def _fill_batch(errand: Errand, root: int, n_taken: int) -> int:
+    """Take `root` as a source, and the free nodes around it until its batch is full."""
+    links, sources, states = errand.links, errand.sources, errand.states
+    sources[n_taken], states[root] = root, _TAKEN
+    head, tail, limit = n_taken, n_taken + 1, (n_taken // WIDTH + 1) * WIDTH
     while head < tail < limit:
-        for entry in row(links, queue[head]):
+        for entry in row(links, sources[head]):
             neighbour = links.neighbours[entry]
-            if states[neighbour] == state and tail < limit:
-                queue[tail], states[neighbour] = neighbour, state + 1
+            if states[neighbour] != _TAKEN and tail < limit:
+                sources[tail], states[neighbour] = neighbour, _TAKEN
                 tail += 1
         head += 1
     return tail
@@ -121,7 +115,7 @@ def around_edge(errand: Errand, other: int) -> None:
     the other, so the smaller of those two sets will do as sources.
     """
     terms, sides, one = errand.terms[0], errand.states, errand.terms[0].n_nodes - 1
-    _take_sides(errand, one, other)
+    _sweep(errand, one, other)
     lead = 0
     for side in sides[: terms.n_nodes]:
         lead += (side & _NEAR_ONE != 0) - (side & _NEAR_OTHER != 0)
@@ -137,15 +131,16 @@ def around_edge(errand: Errand, other: int) -> None:
 
 
 @inlined
-def _take_sides(errand: Errand, one: int, other: int) -> None:
-    """Search from two nodes at once, and leave in each node's state which of them are nearest."""
+def _sweep(errand: Errand, one: int, other: int) -> None:
+    """Queue the nodes by their distance from one or two, and note which of those are nearest."""
     links, sides, queue = errand.links, errand.states, errand.queue
     for node in range(errand.terms[0].n_nodes):
         sides[node] = 0
     queue[0], queue[1], sides[one], sides[other] = one, other, _NEAR_ONE, _NEAR_OTHER
-    level_start, tail = 0, 2
+    level_start, tail, errand.terms[0].n_levels = 0, 1 + (one != other), 0
     while level_start < tail:
         level, level_start = queue[level_start:tail], tail
+        errand.terms[0].n_levels += 1
         for node in level:
             sides[node] |= _SETTLED
         for node in level:

@@ -30,11 +30,12 @@ from coterie.runtime.kernels import inlined, kernel
 _ONE_PATH = 2.0**-960
 MAX_PATHS = "10^590"
 
+_LONG = 8  # a block is long if it is this many times as deep as it is wide
 _STEPS_PER_CALL = 1_000_000
 _STARTING, _TRACING, _COUNTING, _SHARING = range(4)
 
 _STEP = np.dtype([("tail", "u4"), ("head", "u4"), ("entry", "u4"), ("lanes", Mask)])
-_MARK = np.dtype([("arriving", Mask), ("targets", Mask), ("needed", Mask)])
+_MARK = np.dtype([("waiting", Mask), ("arriving", Mask), ("targets", Mask), ("needed", Mask)])
 _CURSOR = np.dtype(
     [
         ("n_sent", "i8"),  # the sources before the present batch
@@ -119,9 +120,12 @@ def _start(errand: Errand, batch: Indices, search: Search) -> None:
     for node in range(terms.n_nodes):
         search.seen[node] = 0
     for lane, source in enumerate(batch):
-        search.frontier[lane], search.marks[source].arriving = source, 1 << lane
+        search.frontier[lane], search.marks[source].waiting = source, 1 << lane
         search.weights[0, lane] = (1.0 if at.is_detour else terms.rate) * errand.masses[source]
-    at.stage, at.width, at.first, at.last = _TRACING, batch.size, 0, 0
+    # In a long block no two sources reach a node at once, unless each waits to be passed by the
+    # first and then keeps pace with it.
+    is_long = terms.n_levels**2 > _LONG * terms.n_nodes
+    at.stage, at.width, at.first, at.last = _TRACING, 1 if is_long else batch.size, 0, 0
 
 
 @inlined
@@ -130,9 +134,9 @@ def _trace_level(links: Adjacency, closed: int, search: Search) -> int:
     at, seen, marks, steps = search.cursor[0], search.seen, search.marks, search.steps
     frontier, n_before = search.frontier[: at.width], at.last
     for place, node in enumerate(frontier):
-        search.frontier_lanes[place] = marks[node].arriving
-        seen[node] |= marks[node].arriving
-        marks[node].arriving = 0
+        search.frontier_lanes[place] = arrived = marks[node].arriving | marks[node].waiting
+        seen[node] |= arrived
+        marks[node].arriving = marks[node].waiting = 0
     # Nothing here can be predicted, so each list is always written, and only sometimes advanced.
     n_steps, width = n_before, 0
     for place, node in enumerate(frontier):
