@@ -30,9 +30,8 @@ def size(given, found):
 
 
 def squared(graph):
-    square = graph.copy()
-    square.connect_neighborhood(2)
-    return square
+    balls = enumerate(graph.neighborhood(order=2))
+    return type(graph)(graph.vcount(), [(u, v) for u, ball in balls for v in ball if u < v])
 
 
 def igraph_clans(graph, given):

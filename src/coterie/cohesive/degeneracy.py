@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from coterie.cohesive.watch import SLICE
 from coterie.graph.adjacency import Adjacency, row
 from coterie.graph.groups import group_by
 from coterie.graph.induced import induced
@@ -16,6 +17,8 @@ from coterie.runtime.arrays import Indices, Offsets, offsets_of
 from coterie.runtime.kernels import kernel
 from coterie.runtime.threads import Team
 from coterie.runtime.views import view
+
+_FEW_NODES = 2048  # ordering so few costs no more than picking some out
 
 
 class Core(NamedTuple):
@@ -41,16 +44,28 @@ def ordered_core(links: Adjacency, min_degree: int = 0) -> Core:
     >>> sorted(core.nodes.tolist()), core.n_earlier.tolist()
     ([1, 2, 3], [0, 1, 2])
     """
-    nodes = (links.counts() >= min_degree).nonzero()[0].astype(np.uint32)
-    inner = links if nodes.size == links.n_nodes else _rows_among(links, nodes)
-    order, n_earlier = _degeneracy_order(inner)
-    size = core_size(n_earlier, min_degree)
-    return Core(nodes[order[:size]], _sorted(_rows_among(inner, order[:size])), n_earlier[:size])
+    degrees = links.counts().astype(np.uint32)
+    if links.n_nodes > _FEW_NODES:
+        rich = np.flatnonzero(degrees >= min_degree).astype(np.uint32)
+        if 2 * rich.size < links.n_nodes:  # the others' rows then go unread
+            return core_among(links, rich, min_degree)
+
+    queue = _Queue.of(degrees)
+    n_outside = queue.peel(links, 0, min_degree)
+    inner_degrees = degrees.copy()
+    queue.peel(links, n_outside, links.n_nodes)
+    nodes = queue.nodes[n_outside:][::-1].copy()
+
+    offsets = offsets_of(inner_degrees.take(nodes))
+    neighbours = np.empty(offsets[-1], np.uint32)
+    Team(1).run(_renumber, nodes.size, offsets, links, nodes, queue.places, offsets.copy(), neighbours)
+    return Core(nodes, Adjacency.of(offsets, neighbours), degrees.take(nodes))
 
 
 def core_among(links: Adjacency, nodes: Indices, min_degree: int = 0) -> Core:
     """The `ordered_core` of the subgraph on `nodes`."""
-    core = ordered_core(_rows_among(links, nodes), min_degree)
+    inner = induced(links.unweighted(), nodes, np.array([nodes.size]), Team(1))
+    core = ordered_core(inner, min_degree)
     return core._replace(nodes=nodes[core.nodes])
 
 
@@ -74,56 +89,66 @@ def later(core: Core, node: int) -> Indices:
     return core.links.neighbours[first : core.links.offsets[node + 1]]
 
 
-def _rows_among(links: Adjacency, nodes: Indices) -> Adjacency:
-    return induced(links.unweighted(), nodes, np.array([nodes.size]), Team(1))
+class _Queue(NamedTuple):
+    """The nodes that have been taken, and then the rest by rising degree among themselves.
 
+    Attributes:
+        places: Each node's place in `nodes`.
+        degrees: Each node's degree now, or when it was taken.
+        starts: Where the run of each degree begins.
+    """
 
-def _sorted(links: Adjacency) -> Adjacency:
-    """A symmetric matrix is its own transpose, and transposing sorts its rows."""
-    neighbours = np.empty(links.neighbours.size, np.uint32)
-    Team(1).run(_transpose, links.n_nodes, links.offsets, links, links.offsets.copy(), neighbours)
-    return Adjacency.of(links.offsets, neighbours)
+    nodes: Indices
+    places: Indices
+    degrees: Indices
+    starts: Offsets
 
+    @staticmethod
+    def of(degrees: Indices) -> "_Queue":
+        starts, nodes, _ = group_by(degrees, int(degrees.max(initial=0)) + 1)
+        places = np.empty_like(nodes)
+        places[nodes] = np.arange(nodes.size, dtype=np.uint32)
+        return _Queue(nodes, places, degrees, starts)
 
-def _degeneracy_order(links: Adjacency) -> tuple[Indices, Indices]:
-    """The nodes from the last one taken, and each one's degree when it was taken."""
-    degrees = links.counts().astype(np.uint32)
-    starts, queue, _ = group_by(degrees, int(degrees.max(initial=0)) + 1)
-    places = np.empty_like(queue)
-    places[queue] = np.arange(queue.size, dtype=np.uint32)
-    work = offsets_of(degrees[queue])
-    Team(1).run(_peel, queue.size, work, links, degrees, starts, queue, places)
-    order = queue[::-1].copy()
-    return order, degrees[order]
+    def peel(self, links: Adjacency, taken: int, min_degree: int) -> int:
+        """Go on until no node left is under `min_degree`. Returns how many are taken by then."""
+        while taken < self.nodes.size and self.degrees[self.nodes[taken]] < min_degree:
+            taken = _peel(links, self, taken, min_degree)
+        return taken
 
 
 @kernel
-def _peel(
+def _peel(links: Adjacency, queue: _Queue, taken: int, min_degree: int) -> int:
+    nodes, places, degrees, starts = queue
+    work = 0
+    while taken < nodes.size and degrees[nodes[taken]] < min_degree and work < SLICE:
+        for entry in row(links, nodes[taken]):
+            node, work = links.neighbours[entry], work + 1
+            if places[node] > taken:
+                front = np.uint32(max(starts[degrees[node]], taken + 1))
+                displaced = nodes[front]
+                nodes[places[node]], places[displaced] = displaced, places[node]
+                nodes[front], places[node] = node, front
+                starts[degrees[node]] = front + 1
+                degrees[node] -= 1
+        taken += 1
+    return taken
+
+
+@kernel
+def _renumber(
     first: int,
     last: int,
     links: Adjacency,
-    degrees: Indices,
-    starts: Offsets,
-    queue: Indices,
+    nodes: Indices,
     places: Indices,
+    cursors: Offsets,
+    neighbours: Indices,
 ) -> None:
-    """Take nodes from a queue that stays sorted by degree. Each degree's run begins at `starts`."""
-    for taken in range(first, last):
-        for entry in row(links, queue[taken]):
-            node = links.neighbours[entry]
-            if places[node] > taken:
-                front = np.uint32(max(starts[degrees[node]], taken + 1))
-                displaced = queue[front]
-                queue[places[node]], places[displaced] = displaced, places[node]
-                queue[front], places[node] = node, front
-                starts[degrees[node]] = front + 1
-                degrees[node] -= 1
-
-
-@kernel
-def _transpose(first: int, last: int, links: Adjacency, cursors: Offsets, result: Indices) -> None:
-    for node in range(first, last):
-        for entry in row(links, node):
-            neighbour = links.neighbours[entry]
-            result[np.uint64(cursors[neighbour])] = node
-            cursors[neighbour] += 1
+    """Write each node's number in its neighbours' rows, which so come out sorted."""
+    for number in range(first, last):
+        for entry in row(links, nodes[number]):
+            other = np.uint64(places.size - 1 - places[links.neighbours[entry]])
+            if other < nodes.size:
+                neighbours[np.uint64(cursors[other])] = number
+                cursors[other] += 1

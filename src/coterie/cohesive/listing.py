@@ -9,6 +9,7 @@ import numpy as np
 
 from coterie.cohesive.watch import OutOfTime, Watch
 from coterie.graph.graph import Graph
+from coterie.results.views import collector_paused
 from coterie.runtime.arrays import Flags, Indices, Offsets, offsets_of
 from coterie.runtime.deadline import Deadline
 from coterie.runtime.errors import warn
@@ -76,21 +77,30 @@ def streamed(
     """The listed groups by name, until they or the time run out."""
     is_timed = deadline.remaining < math.inf
 
-    def named(watch: Watch) -> Stream:
-        for done, (offsets, members) in list_groups(watch):
-            watch.tick(done)
-            names = graph.nodes[members].tolist()
-            for first, last in pairwise(offsets.tolist()):
-                if is_timed and deadline.passed:
-                    raise OutOfTime
-                yield frozenset(names[first:last])
-
     def stream() -> Stream:
         with reporting(progress) as report:
+            watch = Watch(team, deadline, report, "Listing groups")
             try:
-                yield from named(Watch(team, deadline, report, "Listing groups"))
+                for done, batch in list_groups(watch):
+                    watch.tick(done)
+                    groups = _named(graph, batch)
+                    yield from _in_time(groups, deadline) if is_timed else groups
             except OutOfTime:
                 warn("time_limit was reached, so the list of groups may be incomplete")
 
     with reporting(progress):  # refuse a bad option now, not when the first group is asked for
         return stream()
+
+
+def _named(graph: Graph, batch: NodeSets) -> list[frozenset[Hashable]]:
+    names = graph.nodes[batch.members].tolist()
+    with collector_paused():
+        return [frozenset(names[first:last]) for first, last in pairwise(batch.offsets.tolist())]
+
+
+def _in_time(groups: list[frozenset[Hashable]], deadline: Deadline) -> Stream:
+    """The caller may dwell on each group, so the clock is read between them."""
+    for group in groups:
+        if deadline.passed:
+            raise OutOfTime
+        yield group

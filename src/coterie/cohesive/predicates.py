@@ -63,4 +63,4 @@ def is_k_clan(graph: GraphLike, nodes: Iterable[Hashable], k: int) -> bool:
 
 
 def _members(graph: Graph, nodes: Iterable[Hashable]) -> Indices:
-    return np.unique(graph.index.positions(nodes))
+    return np.unique_counts(graph.index.positions(nodes)).values  # which sorts, and so is quicker
