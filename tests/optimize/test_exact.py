@@ -87,9 +87,33 @@ def test_equals_igraph(seed):
 
 
 @pytest.mark.usefixtures("unaided")
+@pytest.mark.parametrize("shape", [nx.path_graph, nx.cycle_graph])
+@pytest.mark.parametrize("resolution", [0.3, 1, 2])
+def test_paths_and_rings_of_any_weights_in_any_order(shape, resolution):
+    draw = random.Random(0)
+    for n in range(3, 11):
+        network = nx.empty_graph(n, nx.DiGraph if n % 2 else nx.Graph)
+        chain = shape(draw.sample(range(n), n))
+        network.add_weighted_edges_from((u, v, draw.uniform(1, 3)) for u, v in chain.edges)
+        assert_proved(network, resolution, best_score_by_subsets)
+
+
+def test_a_hub_among_many_equal_groups(ticking_clock):
+    blades, m = 30, 90
+    found = ct.exact_modularity(nx.windmill_graph(blades, 3), time_limit=10_000)
+    with_hub = np.arange(blades + 1)
+    alone = blades - with_hub
+    expected = ((2 * blades + 4 * with_hub) ** 2 + alone * 4**2) / (2 * m) ** 2
+    assert found.optimal
+    assert found.modularity == pytest.approx(((3 * with_hub + alone) / m - expected).max())
+
+
+@pytest.mark.usefixtures("unaided")
 @pytest.mark.parametrize("weight", [1, 0.1, 1e-300, 1e300])
-@pytest.mark.parametrize("n", [11, 29])
-def test_rings_with_their_many_ties(n, weight):
+@pytest.mark.parametrize(("n", "as_chain"), [(11, False), (17, False), (200, True)])
+def test_rings_with_their_many_ties(n, as_chain, weight, monkeypatch):
+    monkeypatch.setattr(branching, "is_chain", lambda _: as_chain)
+
     def even_arcs(k):
         sizes = np.diff(np.arange(k + 1) * n // k)
         return 1 - k / n - ((sizes / n) ** 2).sum()
@@ -101,7 +125,8 @@ def test_rings_with_their_many_ties(n, weight):
 
 @pytest.mark.usefixtures("unaided")
 @pytest.mark.parametrize("heavier", range(3))
-def test_a_difference_in_the_seventh_digit_decides(heavier):
+def test_a_difference_in_the_seventh_digit_decides(heavier, monkeypatch):
+    monkeypatch.setattr(branching, "is_chain", lambda _: False)
     ring = [(node, (node + 1) % 9, 1 - 1e-6 * (node == heavier)) for node in range(9)]
     found = ct.exact_modularity(ring)
     assert found.membership[heavier] != found.membership[heavier + 1]

@@ -1,16 +1,14 @@
 """Cohesive groups, and the proof of the best partition.
 
 No peer seeks k-plexes, k-clubs or a dense group of a given size. For k-cliques, igraph joins the
-nodes that are within k hops and then seeks cliques. It is not given stars, whose square is complete.
+nodes that are within k hops and then seeks cliques. It gets no stars, whose square is complete.
 """
 
-import math
 
 import networkx as nx
 
 import coterie as ct
-from benchmarks.peers import igraph_weights
-from benchmarks.survey.feature import feature, modularity
+from benchmarks.survey.feature import feature
 from benchmarks.survey.shapes import KINDS
 
 SIZES = {"small": 200, "large": 10_000}
@@ -68,7 +66,9 @@ def igraph_is_plex(graph, given):
 
 def networkx_is_clique(network, given):
     members = community(given)
-    return all(members <= nx.single_source_shortest_path_length(network, v, 2).keys() for v in members)
+    return all(
+        members <= nx.single_source_shortest_path_length(network, v, 2).keys() for v in members
+    )
 
 
 FEATURES = [

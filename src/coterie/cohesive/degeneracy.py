@@ -58,7 +58,9 @@ def ordered_core(links: Adjacency, min_degree: int = 0) -> Core:
 
     offsets = offsets_of(inner_degrees.take(nodes))
     neighbours = np.empty(offsets[-1], np.uint32)
-    Team(1).run(_renumber, nodes.size, offsets, links, nodes, queue.places, offsets.copy(), neighbours)
+    Team(1).run(
+        _renumber, nodes.size, offsets, links, nodes, queue.places, offsets.copy(), neighbours
+    )
     return Core(nodes, Adjacency.of(offsets, neighbours), degrees.take(nodes))
 
 

@@ -40,7 +40,7 @@ class _Answer(NamedTuple):
 def exact_modularity(
     graph: GraphLike,
     *,
-    resolution: float | None = None,
+    resolution: float = 1.0,
     null: str | None = None,
     time_limit: float | None = None,
     seed: int = 0,
@@ -54,14 +54,10 @@ def exact_modularity(
     after safe reductions is refused. `optimal` means that no partition has a Q higher by 10⁻⁹.
 
     Args:
-        graph: A `Graph`, or anything that `as_graph` accepts.
-        resolution: γ, 1 by default. Higher values give smaller communities.
-        null: P, as for `leiden`.
         time_limit: Seconds after which to return the best partition so far, with `optimal` false.
             No partition has a `quality` above its `bound`. The first one is always completed.
         seed: Picks among partitions of equal Q.
         threads: For the first answer, which comes from `memetic`. The proof uses one.
-        progress: `True` for a bar, or a function of (stage, done, total).
 
     >>> import coterie as ct, networkx as nx
     >>> found = ct.exact_modularity(ct.as_graph(nx.karate_club_graph(), weight=None))
@@ -72,7 +68,7 @@ def exact_modularity(
     """
     deadline, team, stream = Deadline(time_limit), Team(threads), check_seed(seed)
     graph = as_graph(graph, threads=threads)
-    model = null_model(graph, null, 1.0 if resolution is None else resolution)
+    model = null_model(graph, null, resolution)
     with reporting(progress) as report:
         reduced = reduce(first_level(graph.links, model), MAX_NODES, team)
         _refuse_if_large(graph, reduced)
@@ -106,6 +102,8 @@ def _first_answer(
         return reduced.pieces
     affordable = 1 + _SEARCH_ENTRIES // reduced.level.links.neighbours.size
     rounds = min(reduced.largest // _NODES_A_ROUND, affordable)
+    if reduced.level.links.counts().max() <= 2:  # paths and rings are solved without help
+        rounds = 0
     start = Search(reduced.level, total_weight, seed=seed, team=team).run()
 
     def tell(done: int) -> None:

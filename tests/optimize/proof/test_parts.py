@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import coterie as ct
 from coterie.measures.nulls import null_model
 from coterie.optimize.level import first_level
-from coterie.optimize.proof.inequalities import broken_stars, broken_triangles
+from coterie.optimize.proof.inequalities import broken_hub, broken_stars, broken_triangles
 from coterie.optimize.proof.problems import Pairs, Problems
 from coterie.optimize.proof.reductions import reduce
 from coterie.runtime.threads import Team
@@ -41,11 +41,16 @@ def test_reductions_keep_an_optimum(network, resolution):
 
 
 def test_a_leaf_joins_its_neighbour_unless_a_loop_or_the_resolution_may_part_them():
-    network = nx.lollipop_graph(5, 1)
+    network = nx.tadpole_graph(5, 1)
     assert reduced_of(network, 1).parts.tolist() == [0, 1, 2, 3, 4, 4]
     assert reduced_of(network, 5).parts.tolist() == [0, 1, 2, 3, 4, 5]
     network.add_edge(5, 5)
     assert reduced_of(network, 1).parts.tolist() == [0, 1, 2, 3, 4, 5]
+
+
+def test_nodes_with_the_same_neighbours_join_if_they_are_adjacent():
+    assert reduced_of(nx.windmill_graph(3, 3), 1).parts.tolist() == [0, 1, 1, 2, 2, 3, 3]
+    assert reduced_of(nx.cycle_graph(4), 1).parts.tolist() == [0, 1, 2, 3]
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -57,6 +62,14 @@ def test_found_rows_cut_off_the_point_and_no_partition(seed):
         assert limits.size
         assert (matrix @ x > limits).all()
         assert ((matrix @ all_points(pairs)).max(axis=1) == limits).all()
+
+
+def test_a_hub_that_is_half_with_many_strangers_is_cut_off_and_no_partition_is():
+    pairs = Pairs(8)
+    x = (pairs.ends[1] == 0) / 2
+    matrix, limits = broken_hub(pairs.square(x), pairs)
+    assert ((matrix @ x).tolist(), limits.tolist()) == ([10.5], [6])
+    assert (matrix @ all_points(pairs)).max() == 6
 
 
 @pytest.mark.parametrize("resolution", [1, 0.75, 1.1])

@@ -68,6 +68,7 @@ def _peel(reach: Reach, nodes: Indices, k: int, search: Search, confined: bool) 
     search.limit(nodes.size)
     if not search.settled and reach.all_within(nodes, k, confined=confined):
         search.offer(nodes)
+    search.limit(nodes.size - 1)
     nodes = nodes[:0] if search.settled else nodes
     balls = peeled(reach.links, nodes, k, search.best.size + 1, search, confined=confined)
     search.limit(_h_index(balls.sizes))

@@ -8,6 +8,7 @@ import numpy as np
 
 from coterie.graph.groups import UNSET
 from coterie.optimize.evolution import Evolution
+from coterie.optimize.proof.chains import best_arcs, is_chain
 from coterie.optimize.proof.problems import Pairs, Problem
 from coterie.optimize.proof.relaxation import Relaxation
 from coterie.optimize.proof.semidefinite import Semidefinite
@@ -35,6 +36,8 @@ def prove(
 
     `tell` hears that weight as it falls.
     """
+    if is_chain(problem):
+        return best_arcs(problem), 0.0
     tree = _Tree(problem, start, seed, deadline)
     while tree.open and not deadline.passed:
         tree.explore(tell)

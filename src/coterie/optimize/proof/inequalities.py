@@ -7,6 +7,9 @@ xᵢⱼ is 1 if i and j share a community. For disjoint sets of *centres* S and 
 since a community with s centres and t leaves adds s − (t − s)(t − s − 1)/2 ≤ s to the left. One
 centre and two leaves give the triangle inequality, which alone makes whole-numbered x a partition.
 Larger sets close the gap that triangles leave on most real graphs.
+
+A single centre may also count c times, which makes the limit c(c + 1)/2. That is needed where a
+hub is shared among many groups that are alike.
 """
 
 from typing import Any, NamedTuple
@@ -23,11 +26,13 @@ from coterie.runtime.threads import Team
 _CENTRE, _LEAF = 1, -1
 _MAX_MEMBERS = 12
 _TRIES = 20  # stars grown from each node
+_MAX_TIMES = 127  # that a hub counts
+_UNDECIDED = 0.02  # a pair that is further than this from both 0 and 1
 _BROKEN = 1e-7  # a smaller excess is not worth a row
 
 
 class Rows(NamedTuple):
-    """`matrix @ x ≤ limits`, where the CSR matrix holds 1 and −1."""
+    """`matrix @ x ≤ limits`, for a CSR matrix of whole numbers."""
 
     matrix: Any
     limits: Floats
@@ -60,6 +65,18 @@ def broken_stars(x: Floats, pairs: Pairs, seed: int) -> Rows:
     return _rows(_Sets(sets.members[found], sets.roles[found]), pairs)
 
 
+def broken_hub(x: Floats, pairs: Pairs) -> Rows:
+    """The inequality around the node that is partly with the most others, if `x` breaks it."""
+    undecided = (x > _UNDECIDED) & (x < 1 - _UNDECIDED)
+    shares = (x * undecided).sum(axis=1)
+    hub, times = shares.argmax(), int(min(shares.max(), _MAX_TIMES))
+    members = np.append(hub, undecided[hub].nonzero()[0]).astype(np.uint32)
+    roles = np.append(times, np.full(members.size - 1, _LEAF)).astype(np.int8)
+    matrix, limits = _rows(_Sets(members[None], roles[None]), pairs)
+    broken = (matrix @ x[pairs.ends] > limits + _BROKEN) & (times > 1)
+    return Rows(matrix[broken], limits[broken])
+
+
 def _rows(sets: _Sets, pairs: Pairs) -> Rows:
     from scipy import sparse
 
@@ -71,7 +88,7 @@ def _rows(sets: _Sets, pairs: Pairs) -> Rows:
     offsets = rows.searchsorted(np.arange(len(members) + 1)).astype(np.int32)
     shape = len(members), pairs.ends[0].size
     matrix = sparse.csr_array((signs[rows, places].astype(np.float64), columns, offsets), shape)
-    return Rows(matrix, (roles == _CENTRE).sum(axis=1, dtype=np.float64))
+    return Rows(matrix, (roles * (roles + 1.0) / 2).sum(axis=1))
 
 
 @kernel

@@ -15,6 +15,7 @@ from coterie.runtime.threads import Team
 
 _MARGIN = 1e-11  # a rule must hold by this share of the weights in it, which rounding cannot fake
 _MAX_PASSES = 30
+_MAX_ALIKE_DEGREE = 64  # longer rows are not compared
 _HOPELESS_SHARE = 0.8  # a piece that is too large, and keeps this share in a pass, will stay so
 
 
@@ -57,6 +58,8 @@ def _inseparable(level: Level, pieces: Indices, team: Team) -> tuple[Indices, in
     volumes = sum_by_label(level.masses, pieces, pieces.size)
     work = level.links.offsets
     team.solo().run(_join_inseparable, parents.size, work, level, pieces, volumes, parents)
+    tally = np.zeros(parents.size)
+    team.solo().run(_join_alike, parents.size, work, level, pieces, volumes, tally, parents)
     return _trees(parents)
 
 
@@ -96,6 +99,44 @@ def _join_inseparable(
             worth = weight_at(links, entry) - expected(rates, level.masses, other)
             if pieces[other] == piece and (worth > at_stake - worth or worth > in_piece):
                 join(parents, uint32(node), other)
+
+
+@kernel
+def _join_alike(
+    first: int,
+    last: int,
+    level: Level,
+    pieces: Indices,
+    volumes: Floats,
+    tally: Floats,
+    parents: Indices,
+) -> None:
+    """Join a pair that is worth more than half the sum of its nodes' differences towards others.
+
+    If the two were apart, the gains of moving each to the other's community would add up to twice
+    that worth, less at most those differences. This joins the authors of a single paper.
+    """
+    links = level.links
+    for node in range(first, last):
+        piece, rates, strength = pieces[node], attraction(level, node), 0.0
+        for entry in row(links, node):
+            tally[links.neighbours[entry]] = weight_at(links, entry)
+            strength += weight_at(links, entry)
+        for entry in row(links, node):
+            other = links.neighbours[entry]
+            if pieces[other] != piece or len(row(links, other)) > _MAX_ALIKE_DEGREE:
+                continue
+            others = attraction(level, other)
+            apart = abs(rates[0] - others[0]), abs(rates[1] - others[1])
+            differences = expected(apart, volumes, piece) + strength - 2 * tally[other]
+            for onward in row(links, other):
+                own = tally[links.neighbours[onward]]
+                differences += abs(weight_at(links, onward) - own) - own
+            worth = tally[other] - expected(rates, level.masses, other)
+            if 2 * worth > differences + _MARGIN * (strength + expected(rates, volumes, piece)):
+                join(parents, uint32(node), other)
+        for entry in row(links, node):
+            tally[links.neighbours[entry]] = 0.0
 
 
 def _trees(parents: Indices) -> tuple[Indices, int]:

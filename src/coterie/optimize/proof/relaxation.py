@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from coterie.optimize.proof.inequalities import Rows, broken_stars, broken_triangles
+from coterie.optimize.proof.inequalities import Rows, broken_hub, broken_stars, broken_triangles
 from coterie.optimize.proof.problems import Problem
 from coterie.runtime.arrays import Flags, Floats
 from coterie.runtime.deadline import Deadline
@@ -65,8 +65,9 @@ class Relaxation:
         self._add_broken_rows(aims.clip(0, 1))
         (matrix, limits), prices = self._rows, self._prices
         rows = matrix.indptr.view(np.uint32), matrix.indices.view(np.uint32), matrix.data, limits
-        paces = np.empty(limits.size)
-        _set_paces(*rows[:2], strides, paces)
+        # The change of each row's price, for a unit of excess, that cannot overshoot.
+        stiffness = matrix.power(2) @ strides
+        paces = np.divide(1, stiffness, out=np.zeros(limits.size), where=stiffness > 0)
         for _ in range(_STEPS):
             _step(*rows, paces, strides, prices, aims, x)
             if deadline.passed:
@@ -82,7 +83,7 @@ class Relaxation:
         seed, square = child_seed(self._round), self._pairs.square(x)
         found = [self._rows, broken_triangles(square, self._pairs)]
         if self._round > _TRIANGLE_ROUNDS:
-            found.append(broken_stars(square, self._pairs, seed))
+            found += [broken_stars(square, self._pairs, seed), broken_hub(square, self._pairs)]
         matrices, limits = zip(*found, strict=True)
         self._rows = Rows(sparse.vstack(matrices, "csr"), np.concatenate(limits))
         new = self._rows.limits.size - self._prices.size
@@ -102,18 +103,8 @@ class Relaxation:
         # Each addition errs by at most ε times the sizes of all the terms. A term goes through as
         # many as its pair has rows, and then through NumPy's pairwise sums.
         additions = int(np.bincount(matrix.indices).max(initial=0)) + 64
-        sizes = (prices * np.diff(matrix.indptr)).sum() + np.abs(self._worths).sum()
+        sizes = (abs(matrix).T @ prices).sum() + np.abs(self._worths).sum()
         self.bound = float((prices * limits).sum() + gains.sum() + _EPSILON * additions * sizes)
-
-
-@kernel
-def _set_paces(offsets: Any, columns: Any, strides: Floats, paces: Floats) -> None:
-    """The change of each row's price, for a unit of excess, that cannot overshoot."""
-    for index in range(paces.size):
-        total = 0.0
-        for entry in range(offsets[index], offsets[index + 1]):
-            total += strides[columns[entry]]
-        paces[index] = 1 / total if total else 0.0
 
 
 @kernel
