@@ -50,11 +50,16 @@ def test_texts_whose_hashes_collide_stay_apart(form):
     assert (lexicon.number(texts) == numbers).all()
 
 
-@given(st.text("0123456789-+x. ", max_size=4) | st.integers(-(2**65), 2**65).map(str))
-def test_text_is_an_integer_only_if_it_prints_back_the_same(text):
+@given(
+    st.integers(-(2**65), 2**65).map(str) | st.just(""),
+    st.text("0123456789-+x. /:é\0", max_size=4) | st.just(""),
+    st.sampled_from(["", "any eight"]),
+)
+def test_text_is_an_integer_only_if_it_prints_back_the_same(start, end, ahead):
+    text = start + end
     digits = text.removeprefix("-")
     is_integer = digits.isdecimal() and str(int(text)) == text and int(digits) < 2**63
-    found = as_integers(pa.array([text]))
+    found = as_integers(pa.array([ahead, text])[1:])
     assert (found.tolist() == [int(text)]) if is_integer else found is None
 
 

@@ -1,15 +1,13 @@
 """A hash table that numbers texts as they come, in memory that follows the distinct ones."""
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from coterie.graph.arrow import ArrowArray, Bytes, as_texts_array, texts_of
 from coterie.graph.groups import UNSET
+from coterie.graph.letters import word_of
 from coterie.graph.validate import check_node_count
 from coterie.runtime.arrays import Indices, Offsets, frozen
 from coterie.runtime.kernels import inlined, int64, kernel, prefetch
@@ -141,43 +139,18 @@ def _move_slots(old: Indices, new: Indices) -> None:
 @inlined
 def _hash(letters: Bytes, first: int, stop: int) -> np.uint64:
     state = np.uint64(stop - first)
-    while first + 8 < stop:
-        state, first = scramble(state ^ _word(letters, first)), first + 8
-    return scramble(scramble(state) ^ _tail(letters, first, stop))
+    for at in range(first, stop, 8):
+        state = scramble(state + word_of(letters, at, min(at + 8, stop)))
+    return state
 
 
 @inlined
 def _is_same(letters: Bytes, first: int, stop: int, known: _Texts, number: int) -> bool:
-    other, other_stop = known.offsets[number], known.offsets[number + 1]
-    if other_stop - other != stop - first:
+    shift = known.offsets[number] - first
+    if known.offsets[number + 1] != stop + shift:
         return False
-    while first + 8 < stop:
-        if _word(letters, first) != _word(known.letters, other):
+    for at in range(first, stop, 8):
+        end = min(at + 8, stop)
+        if word_of(letters, at, end) != word_of(known.letters, at + shift, end + shift):
             return False
-        first, other = first + 8, other + 8
-    return _tail(letters, first, stop) == _tail(known.letters, other, other_stop)
-
-
-@inlined
-def _tail(letters: Bytes, first: int, stop: int) -> np.uint64:
-    """Up to eight letters as the low bytes of a little-endian word."""
-    if first < stop and stop >= 8:
-        return _word(letters, stop - 8) >> np.uint64(64 - 8 * (stop - first))
-    word = np.uint64(0)
-    for at in range(first, stop):
-        word |= np.uint64(letters[at]) << np.uint64(8 * (at - first))
-    return word
-
-
-def _load_word(typing_context: Any, letters: Any, at: Any) -> Any:
-    """`_word(letters, at)` is the eight bytes from `at` on, which need no alignment."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(letters)(context, builder, arguments[0]).data
-        to_word = context.get_value_type(types.uint64).as_pointer()
-        return builder.load(builder.bitcast(builder.gep(data, arguments[1:]), to_word), align=1)
-
-    return types.uint64(letters, types.int64), generate
-
-
-_word: Callable[[Bytes, int], np.uint64] = intrinsic(_load_word)
+    return True
