@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import coterie as ct
-from coterie.cuts.multilevel import refinement, repair
+from coterie.cuts.multilevel import annealing, repair
 from coterie.runtime.errors import CoterieWarning
 from tests.support import BARBELL, edges, networks, spelled
 
@@ -108,6 +108,14 @@ def test_tight_weights_on_a_mesh_cost_little():
     assert found.cut_size <= 1.5 * 80
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_tight_chain_needs_about_one_stray_node_a_part(seed):
+    weights = np.random.default_rng(seed).integers(1, 101, 300)
+    found = ct.balanced_partition(nx.path_graph(300), 16, imbalance=0, node_weights=weights)
+    assert np.bincount(found.labels, weights).max() == math.ceil(weights.sum() / 16)
+    assert found.cut_size <= 15 + 2.5 * 16
+
+
 @pytest.mark.parametrize("scale", [1e-320, 1e-300, 0.1, 1 / 3, 1e20, 1e308])
 def test_rounding_does_not_refuse_equal_fractional_weights(scale):
     found = ct.balanced_partition(nx.path_graph(30), 3, imbalance=0, node_weights=[scale] * 30)
@@ -137,7 +145,7 @@ def test_a_packing_that_stays_open_is_not_called_impossible(monkeypatch):
 def test_pausing_for_signals_does_not_cut_the_annealing_short(monkeypatch):
     network = grid(60, 60)
     whole = ct.balanced_partition(network, 9)
-    monkeypatch.setattr(refinement, "_SLICE", 100)
+    monkeypatch.setattr(annealing, "_SLICE", 100)
     assert ct.balanced_partition(network, 9) == whole
 
 

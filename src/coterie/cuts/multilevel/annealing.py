@@ -1,10 +1,8 @@
-"""Simulated annealing of a cut, in which a part may go over its limit at a price.
+"""Simulated annealing of a cut, under limits that start soft and grow stiff.
 
-The energy is the cut plus stiffness × Σ (a part's overweight)². Under soft limits a node that gains
-much can enter a full part and push out others that lose little, which hard limits would forbid.
-
-Most nodes will not move, so each keeps an estimate of its best move, which its neighbours update.
-Its links are read only when that estimate is within reach of the noise that it has drawn.
+Under soft limits a node that gains much can enter a full part and push out others that lose little,
+which hard limits would forbid. Most nodes will not move, so a node's links are read only when the
+loss that is noted for it is within reach of the noise that it has drawn.
 """
 
 import math
@@ -12,57 +10,34 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coterie.cuts.multilevel.coarsening import Stage, loads_of
-from coterie.graph.adjacency import Adjacency, row, weight_at
-from coterie.graph.tally import look_ahead
-from coterie.runtime.arrays import Flags, Floats, Indices, Offsets
-from coterie.runtime.kernels import inlined, kernel
+from coterie.cuts.multilevel.borders import (
+    RIGID,
+    VISIT,
+    Division,
+    Nodes,
+    Parts,
+    added_strain,
+    find_move,
+    make_move,
+)
+from coterie.cuts.multilevel.coarsening import Stage, mean_link
+from coterie.graph.adjacency import Adjacency, row
+from coterie.runtime.arrays import Floats, Indices
+from coterie.runtime.kernels import inlined, kernel, prefetch
 from coterie.runtime.seeds import random_bits
+from coterie.runtime.threads import Team
 
-VISIT = 12  # steps of work to visit a node, beside one for each of its links
-
+_HOT, _COLD = 0.25, 0.12
+_QUENCH = 0.85  # the share of the budget after which the temperature is 0
+_SOFTNESS = 0.3
+_SQUEEZES = 8  # how often the stiffness may be doubled to get under the limits
+_SWEEPS = 100  # of the border; more gain next to nothing
+_LEAST_STEPS = 5000
 _NOISE = -np.log((np.arange(256) + 0.5) / 256)  # the quantiles of an exponential distribution
 _REACH = 4.0  # a node that needs more noise than this to move is not watched
 _RUN = 512  # how many nodes are tried at one temperature
-_CACHED_WATCHLIST = 2**15  # the rows of more nodes than this miss the cache
-_QUENCH = 0.85  # the share of the budget after which the temperature is 0
-
-
-class Parts(NamedTuple):
-    """Each part's totals, and space to sum a node's links by part."""
-
-    excess: Floats  # its weight less its limit
-    counts: Offsets
-    tally: Floats
-    touched: Indices
-
-    @staticmethod
-    def empty(k: int) -> "Parts":
-        return Parts(np.zeros(k), np.zeros(k, np.int64), np.zeros(k), np.empty(k + 1, np.uint32))
-
-    @staticmethod
-    def of(stage: Stage, labels: Indices, most: Floats) -> "Parts":
-        parts = Parts.empty(most.size)
-        parts.excess[:] = loads_of(stage, labels, most.size) - most
-        parts.counts[:] = np.bincount(labels, minlength=most.size)
-        return parts
-
-
-class Nodes(NamedTuple):
-    """Each node's part, and what is known of its best move. `survey` fills this in."""
-
-    labels: Indices
-    rivals: Indices  # the part that it would go to, or its own if it borders on none
-    slack: Floats  # about how much that would add to the cut
-    heat: Floats  # its temperature, as a multiple of the schedule's
-    watched: Flags
-    watchlist: Indices  # two places a node, since a list is written one place past its end
-
-    @staticmethod
-    def of(labels: Indices) -> "Nodes":
-        n = labels.size
-        rivals, watchlist = np.empty(n, np.uint32), np.empty(2 * n, np.uint32)
-        return Nodes(labels, rivals, np.empty(n), np.empty(n), np.empty(n, bool), watchlist)
+_CACHED_WATCHLIST = 2**13  # the rows of more nodes than this miss the cache
+_SLICE = 2**23  # steps between returns to Python
 
 
 class Schedule(NamedTuple):
@@ -91,30 +66,87 @@ class Place(NamedTuple):
 START = Place()
 
 
+def allowance(stage: Stage, base: Stage, k: int) -> float:
+    """The steps that refining `stage` may take on the way to `k` parts of `base`.
+
+    It is linear in the graph's size. Coarse stages are cheap, so they get more than their share.
+    """
+    own, most = (35 * s.links.n_nodes + 2.5 * s.links.neighbours.size for s in (stage, base))
+    return own**0.75 * most**0.25 * math.log2(k) ** 0.6
+
+
+def refine(
+    stage: Stage,
+    labels: Indices,
+    most: Floats,
+    steps: float,
+    seed: int,
+    team: Team,
+    *,
+    rigid: bool = False,
+) -> tuple[Indices, float]:
+    """Labels of less energy than `labels`, or those again, and that energy.
+
+    Parts may end a little above their `most`, unless the limits are `rigid`.
+    """
+    division = Division.of(stage, labels, most, team)
+    schedule = _schedule(stage, division, steps, seed)
+    if rigid:
+        schedule = schedule._replace(soft=RIGID, hard=RIGID)
+    before = division.cut + schedule.hard * division.parts.strain()
+    cut = division.cut + _follow(schedule, stage.links, division, team)
+    after = cut + schedule.hard * division.parts.strain()
+    return (division.nodes.labels, after) if after <= before else (labels, before)
+
+
+def squeezed(
+    stage: Stage, labels: Indices, most: Floats, seed: int, team: Team
+) -> tuple[Indices, float]:
+    """Labels with the overweight pushed out wherever that is cheapest, and the share it adds."""
+    division = Division.of(stage, labels, most, team)
+    budget, *_, stiffness, _ = _schedule(stage, division, allowance(stage, stage, most.size), seed)
+    added = 0.0
+    for _ in range(_SQUEEZES):
+        if division.parts.strain():
+            stiffness *= 2
+            schedule = Schedule(budget, 0.0, 0.0, stiffness, stiffness, seed)
+            added += _follow(schedule, stage.links, division, team)
+    return division.nodes.labels, added / (division.cut or math.ulp(1))
+
+
+def _schedule(stage: Stage, division: Division, steps: float, seed: int) -> Schedule:
+    budget = int(min(_SWEEPS * division.border, steps)) + _LEAST_STEPS
+    n, total, k = stage.weights.size, float(stage.weights.sum()), division.parts.excess.size
+    soft, hard = stiffness_range(n, total, k, mean_link(stage.links), division.border)
+    return Schedule(budget, _HOT, _COLD, soft, hard, seed)
+
+
+def _follow(schedule: Schedule, links: Adjacency, division: Division, team: Team) -> float:
+    """Anneal `division` in place, and return what that adds to its cut."""
+    nodes, parts, place = division.nodes, division.parts, START
+    while place.work < schedule.budget:
+        team.check()
+        stop = min(place.work + _SLICE, schedule.budget)
+        place = anneal(0, links.n_nodes, links, nodes, parts, schedule, place, stop)
+    return place.change
+
+
 @kernel
-def survey(first: int, last: int, links: Adjacency, nodes: Nodes) -> int:
-    """Estimate these nodes' best moves. Return the work of visiting those on a border."""
-    border = 0
-    for node in range(np.uint64(first), np.uint64(last)):
-        home = rival = nodes.labels[node]
-        strength = outside = 0.0
-        for entry in row(links, node):
-            label, weight = nodes.labels[links.neighbours[entry]], weight_at(links, entry)
-            strength += weight
-            outside += weight * (label != home)
-            rival = rival if label == home else label
-        degree = len(row(links, node))
-        nodes.rivals[node], nodes.slack[node] = rival, strength - 2 * outside
-        nodes.heat[node] = strength / math.sqrt(max(degree, 1))  # how a random gain would spread
-        border += (degree + VISIT) * (rival != home)
-    return border
+def stiffness_range(n: int, total: float, k: int, link: float, border: int) -> tuple[float, float]:
+    """The stiffness to start and to end with, for `n` nodes that weigh `total`, in `k` parts.
+
+    At the start, the parts may be some percent over before that costs as much as their borders do.
+    At the end, an average node too many costs an average `link`.
+    """
+    hard = link * (n / total) * (n / total)
+    return hard * min(_SOFTNESS * (border + 1) * k / n / n, 1.0), hard
 
 
 @kernel
 def anneal(
     first: int,
     last: int,
-    stage: Stage,
+    links: Adjacency,
     nodes: Nodes,
     parts: Parts,
     schedule: Schedule,
@@ -125,7 +157,7 @@ def anneal(
 
     Once nothing gains any more, the whole budget counts as spent.
     """
-    watchlist = nodes.watchlist[2 * first : 2 * last]
+    watchlist, excess = nodes.watchlist[2 * first : 2 * last], parts.excess
     work, change, cursor, count, relist_at, spare, settled = place
     while work < stop:
         done = min(work / (_QUENCH * schedule.budget), 1.0)
@@ -137,134 +169,54 @@ def anneal(
                 break
             cursor, settled, work = 0, temperature == 0, work + 4 * VISIT
             if work >= relist_at:
-                count = _watch(first, last, stage, nodes, parts, temperature, stiffness)
+                count = _watch(first, last, nodes, parts, temperature, stiffness)
                 relist_at = work + 8 * (last - first)
 
         end = min(cursor + _RUN, count)
         for position in range(cursor, end):
-            if count > _CACHED_WATCHLIST:
-                look_ahead(stage.links, nodes.labels, watchlist, position, count)
+            if count > _CACHED_WATCHLIST and position + 16 < count:
+                prefetch(nodes.moves, watchlist[np.uint64(position + 16)])
+                prefetch(links.neighbours, links.offsets[watchlist[np.uint64(position + 8)]])
             node, work = watchlist[np.uint64(position)], work + 1
+            home, move = nodes.labels[node], nodes.moves[node]
             noise = _NOISE[random_bits(schedule.seed, work) >> np.uint64(56)]
-            home, rival, weight = nodes.labels[node], nodes.rivals[node], stage.weights[node]
-            relief = stiffness * _strain(parts.excess[home] - weight, weight)
-            allowed = temperature * nodes.heat[node] * noise + relief
-            toll = stiffness * _strain(parts.excess[rival], weight) * (rival != home)
-            if nodes.slack[node] + toll > allowed:
+            allowed = temperature * move.heat * noise
+            energy = _added_energy(nodes, excess, node, stiffness)
+            if energy > allowed or parts.counts[home] == 1:
                 continue
 
-            if parts.excess[spare] + weight > 0:
-                spare = spare + 1 if spare + 1 < parts.excess.size else 0
-            rival, slack = best_move(stage, nodes.labels, parts, node, spare, stiffness)
-            toll = stiffness * _strain(parts.excess[rival], weight)
-            visit = len(row(stage.links, node)) + VISIT
-            if slack + toll > allowed or rival == home or parts.counts[home] == 1:
-                nodes.rivals[node], nodes.slack[node] = rival, slack
-                work += visit
-                continue
-
-            shift(stage, nodes.labels, parts, node, rival)
-            nodes.rivals[node], nodes.slack[node] = home, -slack
-            count = _tell_neighbours(stage.links, nodes, node, home, watchlist, count)
-            work, change = work + 2 * visit, change + slack
-            settled &= slack + toll >= relief
+            visit = len(row(links, node)) + VISIT
+            if not move.is_exact or move.rival == home:
+                if excess[spare] + move.weight > 0:
+                    spare = spare + 1 if spare + 1 < excess.size else 0
+                find_move(links, nodes, parts, node, spare, stiffness)
+                work, energy = work + visit, _added_energy(nodes, excess, node, stiffness)
+                if energy > allowed or move.rival == home:
+                    continue
+            work, change, settled = work + visit, change + move.loss, settled and energy >= 0
+            count = make_move(links, nodes, parts, node, watchlist, count)
         cursor = end
     return Place(work, change, cursor, count, relist_at, spare, settled)
 
 
 @inlined
-def _strain(excess: float, weight: float) -> float:
-    """How much the squared overweight grows when `weight` is added to a part."""
-    before, after = max(excess, 0.0), max(excess + weight, 0.0)
-    return (after - before) * (after + before)
+def _added_energy(nodes: Nodes, excess: Floats, node: int, stiffness: float) -> float:
+    """What the noted move of `node` would add to the energy. Without a rival, it pays no toll."""
+    home, move = nodes.labels[node], nodes.moves[node]
+    toll = added_strain(excess[move.rival], move.weight) * (move.rival != home)
+    return move.loss + stiffness * (toll - added_strain(excess[home] - move.weight, move.weight))
 
 
 @inlined
 def _watch(
-    first: int,
-    last: int,
-    stage: Stage,
-    nodes: Nodes,
-    parts: Parts,
-    temperature: float,
-    stiffness: float,
+    first: int, last: int, nodes: Nodes, parts: Parts, temperature: float, stiffness: float
 ) -> int:
     """List the nodes that may move before a neighbour does, and return how many there are."""
     count = 0
     for node in range(np.uint64(first), np.uint64(last)):
-        weight = stage.weights[node]
-        relief = stiffness * _strain(parts.excess[nodes.labels[node]] - weight, weight)
-        near = nodes.slack[node] <= _REACH * temperature * nodes.heat[node] + 2 * relief
+        move, excess = nodes.moves[node], parts.excess[nodes.labels[node]]
+        relief = stiffness * added_strain(excess - move.weight, move.weight)
+        near = move.loss <= _REACH * temperature * move.heat + 2 * relief
         nodes.watched[node], nodes.watchlist[np.uint64(2 * first + count)] = near, node
         count += near
-    return count
-
-
-@inlined
-def best_move(
-    stage: Stage, labels: Indices, parts: Parts, node: int, spare: int, stiffness: float
-) -> tuple[int, float]:
-    """The best other part for `node`, or its own if there is none, and what the cut would grow by.
-
-    The choice is among its neighbours' parts and, if its own is overweight, `spare`.
-    """
-    links, tally = stage.links, parts.tally
-    home, weight = labels[node], stage.weights[node]
-    found = np.uint64(0)
-    for entry in row(links, node):
-        label = labels[links.neighbours[entry]]
-        so_far = tally[label]
-        tally[label], parts.touched[found] = so_far + weight_at(links, entry), label
-        found += np.uint64(so_far == 0)
-    home_link, tally[home] = tally[home], -np.inf
-    best, best_link, best_value = home, 0.0, -np.inf
-    if parts.excess[home] > 0 and spare != home:
-        best = np.uint32(spare)
-        best_value = -stiffness * _strain(parts.excess[best], weight)
-    for slot in range(found):
-        label = parts.touched[slot]
-        link, tally[label] = tally[label], 0.0
-        value = link - stiffness * _strain(parts.excess[label], weight)
-        if value > best_value:
-            best, best_link, best_value = label, link, value
-    tally[home] = 0.0
-    return best, home_link - best_link
-
-
-@inlined
-def shift(stage: Stage, labels: Indices, parts: Parts, node: int, target: int) -> None:
-    """Move `node` to the part `target`."""
-    parts.excess[labels[node]] -= stage.weights[node]
-    parts.counts[labels[node]] -= 1
-    labels[node] = target
-    parts.excess[target] += stage.weights[node]
-    parts.counts[target] += 1
-
-
-@inlined
-def _tell_neighbours(
-    links: Adjacency, nodes: Nodes, node: int, left: int, watchlist: Indices, count: int
-) -> int:
-    """Update and watch the neighbours of a node that has `left` a part. Return the new `count`.
-
-    The estimates stay exact between two parts. A third is assumed to be as close as the rival.
-    """
-    joined = nodes.labels[node]
-    for entry in row(links, node):
-        other = links.neighbours[entry]
-        home, rival = nodes.labels[other], nodes.rivals[other]
-        at_home = (home == joined) - (home == left)
-        at_rival = (home != joined) - ((rival == left) & (home != left))
-        nodes.slack[other] += (at_home - at_rival) * weight_at(links, entry)
-        nodes.rivals[other] = joined if rival == home else rival
-        count = enlist(other, nodes.watched, watchlist, count)
-    return count
-
-
-@inlined
-def enlist(node: int, listed: Flags, nodes: Indices, count: int) -> int:
-    """Add `node` to `nodes[:count]` unless it is `listed`, with no branch. Return the new count."""
-    nodes[np.uint64(count)] = node
-    count += not listed[node]
-    listed[node] = True
     return count

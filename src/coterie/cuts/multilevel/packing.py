@@ -124,7 +124,7 @@ def _exchange(
                 room[labels[node]] -= weights[node]
             _enqueue(queues, labels[node], node)
         failures = 0 if gained else failures + 1
-        steps -= 2**held + skipped + searched + 16
+        steps -= (1 << held) + skipped + searched + 16
     return False
 
 

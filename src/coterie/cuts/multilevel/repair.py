@@ -2,34 +2,51 @@
 
 import numpy as np
 
-from coterie.cuts.multilevel.annealing import Nodes, Parts, best_move, shift, survey
+from coterie.cuts.multilevel.annealing import allowance, refine, squeezed
+from coterie.cuts.multilevel.borders import RIGID, Division, Nodes, Parts, find_move, make_move
 from coterie.cuts.multilevel.coarsening import Stage
 from coterie.cuts.multilevel.limits import Limits
 from coterie.cuts.multilevel.packing import pack
-from coterie.cuts.multilevel.refinement import RIGID, allowance, refine
+from coterie.cuts.multilevel.settling import settled
+from coterie.graph.adjacency import Adjacency
+from coterie.measures.modularity import cut_weight
 from coterie.runtime.arrays import Floats, Indices
 from coterie.runtime.kernels import kernel
 from coterie.runtime.threads import Team
 
+_NEGLIGIBLE = 0.01  # of the cut
 _FIRST_TURNS = 200  # of the search for a packing: a few seconds
 
 
 def is_valid(labels: Indices, limits: Limits) -> bool:
     """Whether every part has a node, and none is over its limit."""
-    k = limits.most.size
-    fits = (np.bincount(labels, limits.weights, k) <= limits.most).all()
-    return bool(fits and np.bincount(labels, minlength=k).all())
+    loads = np.bincount(labels, limits.weights, limits.most.size)
+    are_filled = loads.all() or np.bincount(labels, minlength=loads.size).all()
+    return bool(are_filled and (loads <= limits.most).all())
 
 
 def repaired(
     stage: Stage, labels: Indices, limits: Limits, known: Indices | None, seed: int, team: Team
 ) -> Indices:
     """Valid labels near `labels`. If they are hard to find, `known` valid ones serve instead."""
-    weights, most = limits.weights, limits.most
-    nodes = Nodes.of(labels.copy())
-    team.run(survey, labels.size, stage.links.offsets, stage.links, nodes)
-    labels = nodes.labels
-    cheapest = (nodes.slack / weights.clip(min=0.5)).argsort(kind="stable").astype(np.uint32)
+    if is_valid(labels, limits):
+        return labels
+    pressed, added = squeezed(stage, labels, limits.most, seed, team)
+    if added <= _NEGLIGIBLE and is_valid(pressed, limits):
+        return pressed
+    # With little room to spare, squeezing strews nodes about, so settling may do better without.
+    tries = [settled(stage, start, limits.most, team) for start in (pressed, labels)]
+    if valid := [each for each in tries if is_valid(each, limits)]:
+        return min(valid, key=lambda each: cut_weight(stage.links, each, team))
+    return _packed(stage, pressed, limits, known, seed, team)
+
+
+def _packed(
+    stage: Stage, labels: Indices, limits: Limits, known: Indices | None, seed: int, team: Team
+) -> Indices:
+    """Fit the heavy nodes whatever that cuts, and then move light ones to where there is room."""
+    weights, most, labels = limits.weights, limits.most, labels.copy()
+    cheapest = Division.of(stage, labels, most, team).nodes.by_loss()
 
     # A node fails to fit only if each of the k parts lacks room for it, which takes this weight.
     k, spare = most.size, most.sum() - weights.sum()
@@ -43,10 +60,13 @@ def repaired(
         raise limits.refusal(_why_not(limits, heavy.size, packing.impossible))
     labels[heavy] = packing.labels
 
-    parts = Parts.of(stage, labels, most)
-    team.solo().run(_shed, light.size, stage.links.neighbours.size, light, stage, labels, parts)
-    _fill_empty(labels, cheapest, weights, most)
-    return refine(stage, labels, most, allowance(stage, stage, k) / 4, seed, team, rigid=True)
+    nodes, parts, *_ = Division.of(stage, labels, most, team)
+    team.solo().run(
+        _shed, light.size, stage.links.neighbours.size, light, stage.links, nodes, parts
+    )
+    _fill_empty(nodes.labels, cheapest, weights, most)
+    steps = allowance(stage, stage, k) / 4
+    return refine(stage, nodes.labels, most, steps, seed, team, rigid=True)[0]
 
 
 def _why_not(limits: Limits, n_heavy: int, proved: bool) -> str:
@@ -62,16 +82,16 @@ def _why_not(limits: Limits, n_heavy: int, proved: bool) -> str:
 
 @kernel
 def _shed(
-    first: int, last: int, light: Indices, stage: Stage, labels: Indices, parts: Parts
+    first: int, last: int, light: Indices, links: Adjacency, nodes: Nodes, parts: Parts
 ) -> None:
     """Move nodes out of overweight parts, in order, each to the best part that has room for it."""
     spare = 0
     for node in light[first:last]:
-        if parts.excess[labels[node]] > 0:
-            while parts.excess[spare] + stage.weights[node] > 0:
+        if parts.excess[nodes.labels[node]] > 0:
+            while parts.excess[spare] + nodes.moves[node].weight > 0:
                 spare = (spare + 1) % parts.excess.size
-            target, _ = best_move(stage, labels, parts, node, spare, RIGID)
-            shift(stage, labels, parts, node, target)
+            find_move(links, nodes, parts, node, spare, RIGID)
+            make_move(links, nodes, parts, node, nodes.watchlist, 0)
 
 
 def _fill_empty(labels: Indices, cheapest: Indices, weights: Floats, most: Floats) -> None:

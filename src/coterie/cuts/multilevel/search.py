@@ -10,7 +10,7 @@ import numpy as np
 from coterie.cuts.multilevel.coarsening import Stage
 from coterie.cuts.multilevel.cycle import Cycle
 from coterie.cuts.multilevel.limits import Limits
-from coterie.cuts.multilevel.repair import is_valid, repaired
+from coterie.cuts.multilevel.repair import repaired
 from coterie.graph.adjacency import Adjacency
 from coterie.measures.modularity import cut_weight
 from coterie.runtime.arrays import Indices
@@ -19,7 +19,7 @@ from coterie.runtime.seeds import child_seed
 from coterie.runtime.threads import Team
 
 _LIGHTEST_LINK = 1e-100  # as a share of the heaviest; less would underflow in products
-_TINY_SIZE, _TINY_EFFORT = 2**9, 8  # a graph of so few nodes and entries gets more passes
+_TINY_SIZE, _TINY_EFFORT = 2**9, 4  # a graph of so few nodes and entries gets more passes
 _FOUNDERS = 0.4  # the share of the passes that start from nothing
 _BROOD = 8  # passes that can run at once, whatever the number of threads
 
@@ -38,7 +38,8 @@ def find_parts(
     if links.weights.size:
         scaled = (links.weights / links.weights.max()).clip(min=_LIGHTEST_LINK)
         links = Adjacency.of(links.offsets, links.neighbours, scaled)
-    if links.n_nodes + links.neighbours.size <= _TINY_SIZE:
+    # The first cut is the best of many tries, but it may not suit the later ones.
+    if limits.most.size > 2 and links.n_nodes + links.neighbours.size <= _TINY_SIZE:
         effort *= _TINY_EFFORT
     breeder = _Breeder(Stage(links, limits.weights), limits, seed, team)
     population = [breeder.first(report)]
@@ -83,6 +84,5 @@ class _Breeder:
         return self._valid(labels, population[0].labels, seed, solo)
 
     def _valid(self, labels: Indices, known: Indices | None, seed: int, team: Team) -> _Candidate:
-        if not is_valid(labels, self.limits):
-            labels = repaired(self.base, labels, self.limits, known, seed, team)
+        labels = repaired(self.base, labels, self.limits, known, seed, team)
         return _Candidate(cut_weight(self.base.links, labels, team), labels)

@@ -1,0 +1,173 @@
+"""Removing the last overweight when there is little room to spare.
+
+Sending it straight to a part that has room would leave stray nodes everywhere. Instead the parts
+are settled one by one, from the rim inwards. Each gives and takes nodes, mostly across its borders,
+until it is within its limit and wastes no more room than there is to spare. Later parts make up the
+difference, and the last one is then within its limit too.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from coterie.cuts.multilevel.borders import (
+    RIGID,
+    Division,
+    Nodes,
+    Parts,
+    enlist,
+    find_move,
+    make_move,
+)
+from coterie.cuts.multilevel.coarsening import Stage, mean_link
+from coterie.graph.adjacency import Adjacency, row, weight_at
+from coterie.graph.contraction import contract
+from coterie.graph.groups import UNSET, Groups, group_by
+from coterie.runtime.arrays import Floats, Indices
+from coterie.runtime.kernels import inlined, int64, kernel, uint32
+from coterie.runtime.threads import Team
+
+_MOST_DEALS = 64  # of one part
+_HAND = 128  # the nodes that a part looks at to give, and those to take
+_MOST_LINKS = 256  # a node with more is too dear to look at
+_OPEN, _SHUT = -1e100, 1.0  # in place of a part's excess
+_GIVE, _TAKE = 0, 1
+
+
+class _Market(NamedTuple):
+    """Parts are numbered in the order that they settle. Pairs are indexed by `_GIVE` or `_TAKE`."""
+
+    cheapest: Groups  # each part's nodes, by rising loss
+    targets: tuple[Parts, Parts]  # with room only where a node may go
+    offers: Indices  # each row starts with `UNSET`, for no node
+    weights: Floats  # beside `offers`
+    losses: Floats
+    spare: Floats  # one number: the total room in the parts that are not yet settled
+    deal_cost: float  # what a further deal is likely to add to the cut
+
+
+def settled(stage: Stage, labels: Indices, most: Floats, team: Team) -> Indices:
+    """Labels near `labels` that keep to `most`, unless some part finds no fitting deal."""
+    k, excess = most.size, np.bincount(labels, stage.weights, most.size) - most
+    if excess.max() <= 0:
+        return labels
+    order = _rim_first(contract(stage.links, labels, k, team), excess)
+    labels = order.argsort().astype(np.uint32).take(labels)
+    nodes, parts, *_ = Division.of(stage, labels, most[order], team)
+    market = _Market(
+        group_by(labels, k, order=nodes.by_loss()),
+        (parts._replace(excess=np.full(k, _OPEN)), parts._replace(excess=np.full(k, _SHUT))),
+        np.full((2, 2 * _HAND), UNSET, np.uint32),
+        *np.zeros((2, 2, 2 * _HAND)),
+        -excess.sum(keepdims=True),
+        mean_link(stage.links),
+    )
+    team.solo().run(_settle, k - 1, k * _MOST_DEALS * _HAND**2, stage.links, nodes, parts, market)
+    return order.take(nodes.labels)
+
+
+def _rim_first(touching: Adjacency, excess: Floats) -> Indices:
+    """The parts in an order in which each touches a later one: breadth first, backwards."""
+    offsets, neighbours = touching.offsets.tolist(), touching.neighbours.tolist()
+    order, unseen = [], set(range(excess.size))
+    for root in excess.argsort(kind="stable").tolist():
+        queue = [root] if root in unseen else []
+        unseen.discard(root)
+        for part in queue:
+            found = [
+                other for other in neighbours[offsets[part] : offsets[part + 1]] if other in unseen
+            ]
+            unseen.difference_update(found)
+            queue += found
+        order += queue
+    return np.array(order[::-1], np.uint32)
+
+
+@kernel
+def _settle(
+    first: int, last: int, links: Adjacency, nodes: Nodes, parts: Parts, market: _Market
+) -> None:
+    outward, inward = market.targets[_GIVE].excess, market.targets[_TAKE].excess
+    for part in range(first, last):
+        outward[part], inward[part] = _SHUT, _OPEN
+        count = _draw_hand(links, nodes, market, part) if _miss(parts.excess[part], market) else 0
+        for _ in range(_MOST_DEALS):
+            deal = _best_deal(links, nodes, parts, market, part, count)
+            if deal[_GIVE] == deal[_TAKE]:
+                break
+            for way in range(2):
+                node = deal[way]
+                if node == UNSET:
+                    continue
+                find_move(links, nodes, market.targets[way], node, part + 1 - way, RIGID)
+                move = nodes.moves[node]
+                if move.rival < part:  # room that was wasted is used after all
+                    outward[move.rival] += move.weight
+                    market.spare[0] += move.weight
+                count = make_move(links, nodes, parts, node, nodes.watchlist, count)
+        for position in range(count):
+            nodes.watched[nodes.watchlist[position]] = False
+        outward[part], inward[part] = parts.excess[part], _SHUT
+        market.spare[0] += parts.excess[part]
+
+
+@inlined
+def _miss(excess: float, market: _Market) -> float:
+    """How far a part is from settled."""
+    return max(excess, -excess - max(market.spare[0], 0.0), 0.0)
+
+
+@inlined
+def _draw_hand(links: Adjacency, nodes: Nodes, market: _Market, part: int) -> int:
+    """List cheap nodes of later parts, then those of `part` and their neighbours. Count them."""
+    starts, members, count = market.cheapest.offsets, market.cheapest.members, int64(0)
+    start, end = starts[part], starts[part + 1]
+    for position in range(end, min(end + _HAND, members.size)):
+        count = enlist(members[position], nodes.watched, nodes.watchlist, count)
+    for position in range(min(start + _HAND, end) - 1, start - 1, -1):
+        node = members[position]
+        count = enlist(node, nodes.watched, nodes.watchlist, count)
+        if len(row(links, node)) <= _MOST_LINKS:
+            for entry in row(links, node):
+                if nodes.labels[links.neighbours[entry]] > part:
+                    count = enlist(links.neighbours[entry], nodes.watched, nodes.watchlist, count)
+    return count
+
+
+@inlined
+def _best_deal(
+    links: Adjacency, nodes: Nodes, parts: Parts, market: _Market, part: int, count: int
+) -> tuple[int, int]:
+    """A node to give and one to take that bring `part` nearer to settled. Either may be `UNSET`."""
+    offers, weights, losses = market.offers, market.weights, market.losses
+    miss, gives, takes = _miss(parts.excess[part], market), 1, 1
+    for position in range(count - 1 if miss else -1, -1, -1):  # the latest border first
+        node = nodes.watchlist[position]
+        home = nodes.labels[node]
+        way, slot = (_GIVE, gives) if home == part else (_TAKE, takes)
+        if home < part or slot == 2 * _HAND or len(row(links, node)) > _MOST_LINKS:
+            continue
+        if parts.counts[home] > 1:
+            find_move(links, nodes, market.targets[way], node, part + 1 - way, RIGID)
+            move = nodes.moves[node]
+            offers[way, slot], weights[way, slot], losses[way, slot] = (
+                node,
+                move.weight,
+                max(move.loss, 0.0),
+            )
+            gives, takes = gives + 1 - way, takes + way
+
+    best, lowest = (uint32(UNSET), uint32(UNSET)), np.inf
+    for give in range(gives):
+        for take in range(takes):
+            left = _miss(parts.excess[part] - weights[_GIVE, give] + weights[_TAKE, take], market)
+            cost = losses[_GIVE, give] + losses[_TAKE, take]
+            cost += market.deal_cost * (1 + left / miss) * (left > 0)
+            if left < miss and cost < lowest:
+                given, taken = offers[_GIVE, give], offers[_TAKE, take]
+                if give:  # each of two neighbours has counted on the other to stay
+                    for entry in row(links, given):
+                        cost += 2 * weight_at(links, entry) * (links.neighbours[entry] == taken)
+                if cost < lowest:
+                    best, lowest = (given, taken), cost
+    return best
