@@ -111,7 +111,7 @@ def apply(replica: Replica, level: Level, proposals: list[Batch], refining: bool
     n = level.sizes.size
     communities = Communities._make(array.copy() for array in replica.communities)
     movers = _unopposed(batch, n) if refining else np.arange(batch.nodes.size)
-    level = _with_links(level, Adjacency.of(np.zeros(n + 1, np.int64), NO_LINKS.neighbours))
+    level = _with_links(level, NO_LINKS)
     gain = commit(movers, level, communities, batch, np.empty(n), np.empty(0), False)
     return Replica(communities, replica.gain + gain)
 

@@ -17,6 +17,7 @@ from coterie.graph.graph import Graph
 from coterie.hierarchy.paths.division import Division
 from coterie.interop.networkx_graph import BackendGraph
 from coterie.results.partition import Partition, scored_partition
+from coterie.results.views import collector_paused
 from coterie.runtime.errors import InputError
 from coterie.runtime.threads import Team
 
@@ -57,7 +58,8 @@ def _decline(**unsupported: bool) -> None:
 
 def _sets(found: Partition) -> list[Nodes]:
     """The communities as sets that the caller may change, as NetworkX's are."""
-    return list(map(set, found.communities))
+    with collector_paused():
+        return list(map(set, found.communities))
 
 
 def _is_partition(G: BackendGraph, communities: Sequence[Collection[Hashable]]) -> bool:

@@ -60,8 +60,8 @@ def top_of_hierarchy(tree: Hierarchy, max_tips: int) -> Branch:
         parent, members, depth = waiting.popleft()
         level = tree.levels[depth]
         labels = level.labels[members]
-        present = np.unique(labels)
-        present = present[(-level.sizes[present]).argsort(kind="stable")]
+        present, sizes = np.unique(labels, return_counts=True)
+        present = present[(-sizes).argsort(kind="stable")]
         if parent is not root and (present.size == 1 or n_tips + present.size - 1 > max_tips):
             continue
         shown = present if present.size <= max_tips else present[: max_tips - 1]

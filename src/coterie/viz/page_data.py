@@ -74,7 +74,7 @@ def rosters(grouping: Grouping, budget: int) -> Rosters:
         lists[row].append(name)
     listed = sum(map(len, lists))
     texts = ["".join(f"{name}\n" for name in names) for names in lists]
-    return Rosters(texts, np.unique(nodes[:listed]).size, listed < ranks.size)
+    return Rosters(texts, int(np.count_nonzero(np.bincount(nodes[:listed]))), listed < ranks.size)
 
 
 def _cost(name: str) -> int:
