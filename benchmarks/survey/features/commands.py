@@ -15,17 +15,11 @@ from benchmarks.survey.inputs import input_of
 
 SIZES = (100_000, 1_000_000)
 
-# Each reads `edges.txt` by its quickest way that keeps the names, and `save` writes them again.
+# The quickest way to read `edges.txt` that keeps the names, which `save` writes again.
 IGRAPH = """
 import igraph
 graph = igraph.Graph.Read_Ncol("edges.txt", directed=False, weights="if_present")
 names, weights = graph.vs["name"], graph.es["weight"] if graph.is_weighted() else None
-"""
-NETWORKIT = """
-import networkit as nk
-reader = nk.graphio.EdgeListReader(" ", 0, continuous=False)
-graph, numbers = reader.read("edges.txt"), reader.getNodeMap()
-names = sorted(numbers, key=numbers.get)
 """
 FILES = """
 def load(path):
@@ -38,7 +32,6 @@ def save(labels):
 """
 
 LEIDEN = IGRAPH + "save(graph.community_leiden('modularity', weights).membership)"
-PLM = NETWORKIT + "save(nk.community.PLM(graph, refine=True).run().getPartition().getVector())"
 START = "known = load('labels.csv'); labels = [int(known[name]) for name in names]\n"
 WARM = "save(graph.community_leiden('modularity', weights, initial_membership=labels).membership)"
 METIS = "import pymetis; save(pymetis.part_graph(8, adjacency=graph.get_adjlist())[1])"
@@ -95,7 +88,7 @@ FEATURES = [
     subcommand(
         "detect edges.txt -o out.csv",
         "tiny names",
-        {"igraph": LEIDEN, "NetworKit": PLM},
+        {"igraph": LEIDEN},
         modularity,
     ),
     subcommand(
