@@ -13,6 +13,7 @@ from coterie.cohesive.checks import MAX_MATRIX_NODES, check_matrix
 from coterie.cohesive.reach import Reach
 from coterie.cohesive.watch import Watch
 from coterie.graph.adjacency import Adjacency
+from coterie.graph.induced import induced
 from coterie.runtime.arrays import Indices, Offsets, offsets_of
 from coterie.runtime.bits import WORD
 
@@ -75,12 +76,15 @@ def peeled(
 def _ball_sizes(
     links: Adjacency, nodes: Indices, hops: int, watch: Watch, confined: bool
 ) -> Offsets:
+    if confined:  # the rows are read many times, so it pays to shorten them
+        links = induced(links.unweighted(), nodes, np.array([nodes.size]), watch.team)
+        nodes = np.arange(nodes.size, dtype=np.uint32)
     n_shares = min(watch.team.size, 1 + nodes.size // _NODES_A_THREAD)
     shares = np.arange(nodes.size) // WORD % n_shares
 
     def count_from(_: int, share: int) -> Offsets:
         sources = nodes[shares == share]
-        return Reach(links, watch.tick).counts(nodes, sources, hops, confined=confined)
+        return Reach(links, watch.tick).counts(nodes, sources, hops, confined=False)
 
     return np.sum(watch.team.map(count_from, range(n_shares)), axis=0)
 
