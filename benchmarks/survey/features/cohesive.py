@@ -4,11 +4,11 @@ No peer seeks k-plexes, k-clubs or a dense group of a given size. For k-cliques,
 nodes that are within k hops and then seeks cliques. It gets no stars, whose square is complete.
 """
 
-
 import networkx as nx
 
 import coterie as ct
-from benchmarks.survey.feature import feature
+from benchmarks.peers import igraph_weights
+from benchmarks.survey.feature import feature, modularity
 from benchmarks.survey.shapes import KINDS
 
 SIZES = {"small": 200, "large": 10_000}
@@ -41,6 +41,10 @@ def networkit_cliques(graph, given, **options):
     import networkit
 
     return networkit.clique.MaximalCliques(graph, **options).run().getCliques()
+
+
+def proved(graph, given):
+    return ct.exact_modularity(graph, threads=given.threads)
 
 
 def community(given):
@@ -133,4 +137,15 @@ FEATURES = [
         score=lambda given, found: found.contrast,
         **SIZES,
     ),
+    feature(
+        "exact_modularity",
+        proved,
+        {"igraph": lambda graph, given: graph.community_optimal_modularity(igraph_weights(graph))},
+        score=modularity,
+        small=7,
+        large=7,
+        power=3,
+        kinds=["grid", "path", "dense", "tiny"],  # igraph stalls on stars, and both on the social
+    ),
+    feature("exact_modularity by reductions", proved, score=modularity, kinds=["star", "tiny"]),
 ]

@@ -18,7 +18,7 @@ from coterie.runtime.kernels import kernel
 from coterie.runtime.threads import Team
 from coterie.runtime.views import view
 
-_FEW_NODES = 2048  # ordering so few costs no more than picking some out
+FEW_NODES = 2048  # ordering so few costs no more than picking some out
 
 
 class Core(NamedTuple):
@@ -45,7 +45,7 @@ def ordered_core(links: Adjacency, min_degree: int = 0) -> Core:
     ([1, 2, 3], [0, 1, 2])
     """
     degrees = links.counts().astype(np.uint32)
-    if links.n_nodes > _FEW_NODES:
+    if links.n_nodes > FEW_NODES:
         rich = np.flatnonzero(degrees >= min_degree).astype(np.uint32)
         if 2 * rich.size < links.n_nodes:  # the others' rows then go unread
             return core_among(links, rich, min_degree)

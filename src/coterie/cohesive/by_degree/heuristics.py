@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coterie.cohesive.degeneracy import Core, core_among
+from coterie.cohesive.degeneracy import FEW_NODES, Core, core_among
 from coterie.cohesive.search import Search
 from coterie.cohesive.watch import SLICE
 from coterie.graph.adjacency import Adjacency, row
@@ -12,7 +12,6 @@ from coterie.runtime.arrays import Indices, Offsets
 from coterie.runtime.kernels import inlined, int64, kernel, uint32
 from coterie.runtime.seeds import random_below
 
-_SMALL_GRAPH = 2048  # nodes; ordering all of them costs no more than picking some out
 _TENURE = 7  # a node that was pushed out stays out for one to two times this many moves
 _KICK_EVERY = 100  # moves
 _TIES = 2**16  # a random number below this decides between equal costs
@@ -46,14 +45,16 @@ def prefix_plex(core: Core, k: int) -> Indices:
 
 def plex_among_hubs(links: Adjacency, k: int) -> Indices:
     """A k-plex among the nodes of highest degree, which lets most of a large graph go unread."""
-    if links.n_nodes <= _SMALL_GRAPH:
+    if links.n_nodes <= FEW_NODES:
         return np.empty(0, np.uint32)
     degrees = links.counts()
     at_least = np.bincount(degrees)[::-1].cumsum()[::-1]
     h_index = np.count_nonzero(at_least > np.arange(at_least.size))
     hubs = np.flatnonzero(degrees >= 3 * h_index // 4).astype(np.uint32)
-    if hubs.size > links.n_nodes // 4:
-        return np.empty(0, np.uint32)
+    if hubs.size > links.n_nodes // 4:  # too many to order, so take one with k of its neighbours
+        hub = degrees.argmax()
+        spokes = links.neighbours[links.offsets[hub] : links.offsets[hub + 1]]
+        return np.append(spokes[:k], np.uint32(hub))
     core = core_among(links, hubs)
     return core.nodes[prefix_plex(core, k)]
 
