@@ -180,7 +180,7 @@ FEATURES = [
         lambda graph, given: ct.girvan_newman(graph, threads=given.threads),
         {"igraph": igraph_girvan_newman},
         score=best_modularity,
-        small=30,
+        small=100,
         large=100,
         power=3,
     ),
