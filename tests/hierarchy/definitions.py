@@ -8,16 +8,16 @@ import numpy as np
 import pytest
 from hypothesis import strategies as st
 
-from coterie.hierarchy.merging import chains
+from coterie.hierarchy.merging import along_edges
 
 REDUCERS = {"single": np.min, "complete": np.max, "average": np.mean}
 
 handovers = st.sampled_from([0, 20, 60, 10**9])
 
 
-def queue_after(scans):
-    """A context in which the chains hand over to the queue once they have scanned so many links."""
-    return mock.patch.multiple(chains, _FREE_SCANS=scans, _FREE_PASSES=0, _SCANS_PER_MOVE=0)
+def handing_over_after(scans):
+    """A context in which the merging turns to its method for hubs after scanning so many links."""
+    return mock.patch.multiple(along_edges, _PER_HANDOVER=scans, _PER_ENTRY_HANDED=0, _PER_MOVE=0)
 
 
 def adjacency(network):

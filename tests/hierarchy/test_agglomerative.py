@@ -11,9 +11,9 @@ from tests.hierarchy.definitions import (
     REDUCERS,
     adjacency,
     assert_each_merge_is_cheapest,
+    handing_over_after,
     handovers,
     measured,
-    queue_after,
     with_random_weights,
 )
 from tests.support import edges, networks, spelled
@@ -43,7 +43,7 @@ def test_each_merge_is_the_closest_of_all_pairs(measure, linkage, network):
 @settings(max_examples=12)
 @given(network=networks(max_nodes=16, weighted=True, loops=True), handover=handovers)
 def test_each_merge_is_the_closest_along_edges(measure, linkage, network, handover):
-    with queue_after(handover):
+    with handing_over_after(handover):
         distances, tree = distances_and_tree(network, measure, linkage=linkage, along_edges=True)
     matrix = adjacency(network)
 

@@ -12,8 +12,8 @@ from coterie.hierarchy.merging.tournaments import Tournaments
 from tests.hierarchy.definitions import (
     adjacency,
     assert_each_merge_is_cheapest,
+    handing_over_after,
     handovers,
-    queue_after,
     with_random_weights,
 )
 from tests.support import networks
@@ -54,27 +54,24 @@ def check_paris(network, tree=None):
     assert_each_merge_is_cheapest(tree or ct.paris(network), matrix, distance)
 
 
-@given(small_networks, st.sampled_from([0, 0.5, 1, 3]))
-def test_each_greedy_merge_is_a_best_one(network, resolution):
-    check_greedy(network, resolution)
+@given(small_networks, st.sampled_from([0, 0.5, 1, 3]), handovers)
+def test_each_greedy_merge_is_a_best_one(network, resolution, handover):
+    with handing_over_after(handover):
+        check_greedy(network, resolution)
 
 
 @given(small_networks, handovers)
 def test_each_paris_merge_is_a_nearest_one(network, handover):
-    with queue_after(handover):
+    with handing_over_after(handover):
         check_paris(network)
 
 
+@pytest.mark.parametrize("check", [check_greedy, check_paris])
+@pytest.mark.parametrize("scans", [0, 1200, 10**9])
 @pytest.mark.parametrize("name", LARGER)
-def test_greedy_merges_stay_best_as_hubs_grow(name):
-    check_greedy(LARGER[name])
-
-
-@pytest.mark.parametrize("scans", [0, 600, 10**9])
-@pytest.mark.parametrize("name", LARGER)
-def test_paris_merges_stay_nearest_whenever_the_queue_takes_over(name, scans):
-    with queue_after(scans):
-        check_paris(LARGER[name])
+def test_merges_stay_best_as_hubs_grow(check, name, scans):
+    with handing_over_after(scans):
+        check(LARGER[name])
 
 
 @given(networks(max_nodes=30), st.sampled_from([0.1, 1 / 3, 1e-300]))
@@ -92,7 +89,8 @@ def test_a_hubs_favourite_changes_as_it_grows(seed):
     random = np.random.default_rng(seed)
     for leaf in range(1, 81):
         star.add_edge(leaf, leaf, weight=star[0][leaf]["weight"] ** 2 * random.random())
-    check_greedy(star)
+    with handing_over_after(0):
+        check_greedy(star)
 
 
 def test_greedy_merging_matches_networkx_where_nothing_ties():
@@ -116,7 +114,8 @@ def test_a_large_star_is_one_community(method):
 def test_merges_stay_best_when_the_tournaments_are_repacked(monkeypatch):
     repacked, calls = Tournaments.repacked, []
     monkeypatch.setattr(Tournaments, "repacked", lambda games: calls.append(1) or repacked(games))
-    check_greedy(with_random_weights(nx.cycle_graph(60)))
+    with handing_over_after(0):
+        check_greedy(with_random_weights(nx.cycle_graph(60)))
     assert calls
 
 

@@ -7,7 +7,7 @@ from coterie.graph.convert import GraphLike, as_graph
 from coterie.graph.graph import Graph, undirected_for
 from coterie.hierarchy.features import FeaturesLike, check_measure, points_for
 from coterie.hierarchy.memory import check_all_pairs
-from coterie.hierarchy.merging.chains import merge_nearest
+from coterie.hierarchy.merging.along_edges import merge_along_edges
 from coterie.hierarchy.merging.rules import AVERAGE, COMPLETE, SINGLE
 from coterie.hierarchy.pairwise import SIMILARITIES, Pairs, measure_all
 from coterie.hierarchy.similarity import measure_edges
@@ -73,7 +73,7 @@ def _merge_along_edges(
 ) -> tuple[Indices, Floats]:
     distances = _as_distances(measure_edges(graph, measure, points, team), measure)
     massless = np.zeros(graph.n_nodes)
-    return merge_nearest(graph.links, distances, massless, _RULES[linkage], report)
+    return merge_along_edges(graph.links, distances, massless, _RULES[linkage], report)
 
 
 def _merge_all_pairs(

@@ -6,8 +6,7 @@ import numpy as np
 
 from coterie.graph.convert import GraphLike, as_graph
 from coterie.graph.graph import undirected_for
-from coterie.hierarchy.edges import EdgeList
-from coterie.hierarchy.merging.queue import merge_cheapest
+from coterie.hierarchy.merging.along_edges import merge_along_edges
 from coterie.hierarchy.merging.rules import MODULARITY
 from coterie.results.dendrogram import Dendrogram, dendrogram_of
 from coterie.runtime.errors import check_number
@@ -34,11 +33,11 @@ def greedy_modularity(
     """
     resolution = check_number("resolution", resolution)
     graph = as_graph(graph, threads=threads)
-    edges = EdgeList.of(undirected_for("greedy_modularity", graph).links)
+    links = undirected_for("greedy_modularity", graph).links
     # Compare 2m·m_ab with γ·d_a·d_b, in units of a power of two: whole weights then tie exactly.
     volume, exponent = math.frexp(2 * graph.total_weight)
-    edges = edges._replace(weights=np.ldexp(edges.weights, -exponent) * volume)
+    weights = np.ldexp(links.explicit_weights(), -exponent) * volume
     masses = np.ldexp(graph.degrees, -exponent) * math.sqrt(resolution)
     with reporting(progress) as report:
-        pairs, _ = merge_cheapest(edges, masses, MODULARITY, report)
+        pairs, _ = merge_along_edges(links, weights, masses, MODULARITY, report)
     return dendrogram_of(graph, pairs, resolution=resolution)

@@ -6,7 +6,7 @@ import numpy as np
 
 from coterie.graph.convert import GraphLike, as_graph
 from coterie.graph.graph import undirected_for
-from coterie.hierarchy.merging.chains import merge_nearest
+from coterie.hierarchy.merging.along_edges import merge_along_edges
 from coterie.hierarchy.merging.rules import PARIS
 from coterie.results.dendrogram import Dendrogram, dendrogram_of
 from coterie.runtime.progress import Progress, reporting
@@ -33,5 +33,5 @@ def paris(
     weights = np.maximum(np.ldexp(links.explicit_weights(), -exponent), math.ulp(0))
     masses = np.ldexp(graph.degrees, -exponent)
     with reporting(progress) as report:
-        pairs, costs = merge_nearest(links, weights, masses, PARIS, report)
+        pairs, costs = merge_along_edges(links, weights, masses, PARIS, report)
     return dendrogram_of(graph, pairs, costs / volume)

@@ -1,4 +1,4 @@
-"""Merging from a queue of the cheapest links, under any rule.
+"""Merging under any rule without scanning a cluster's links, which hubs would make slow.
 
 Three things keep hubs cheap. The cluster with fewer links is merged into the other, and a hash
 table finds the links that they have in common. A link is scored by its heavier end alone, in a
@@ -42,7 +42,7 @@ class _State(NamedTuple):
     ranking: Floats  # of the clusters, by minus the cost of the best link that each owns
 
 
-def merge_cheapest(
+def merge_without_scans(
     edges: EdgeList, masses: Floats, rule: int, report: Report, n_before: int = 0
 ) -> tuple[Indices, Floats]:
     """Merge until no link is left. The results are the two sides, and the cost, of each merge.
