@@ -12,20 +12,20 @@ def _relay(worker, clock, totals):
     while True:
         step = lockstep.current_step(clock)
         if step == totals.shape[1] - 2:
-            return
-        lane = lockstep.begin(clock, step, worker, 0)
+            return 0
+        lane = lockstep.begin(clock, step, worker)
         if lane == lockstep.STALLED:
-            return
+            return lane
         if lane != lockstep.OVER:
             totals[lane, step + 2] += (totals[lane, step] + 2 * totals[1 - lane, step]) % 1009
             lockstep.end(clock, lane, step, step + 2)
 
 
-@pytest.mark.parametrize("threads", [1, 2, 5])
+@pytest.mark.parametrize("threads", [1, 2])
 def test_each_step_is_taken_once_and_sees_all_earlier_ones(threads):
     totals, clock = np.zeros((2, 20_002), np.int64), lockstep.new_clock(2)
     totals[:, 0] = first, second = 1, 5
-    Team(threads).map(lambda worker, _: _relay(worker, clock, totals), range(threads))
+    assert lockstep.run(lambda worker: _relay(worker, clock, totals), 2, Team(threads)) == 0
     for step in range(2, 20_002, 2):
         first, second = (first + 2 * second) % 1009, (second + 2 * first) % 1009
         assert totals[:, step].tolist() == [first, second]
@@ -34,5 +34,5 @@ def test_each_step_is_taken_once_and_sees_all_earlier_ones(threads):
 def test_a_thread_leaves_when_another_is_stuck_in_a_step():
     totals, clock = np.ones((2, 10), np.int64), lockstep.new_clock(2)
     clock[1] = 1
-    _relay(0, clock, totals)
+    assert _relay(0, clock, totals) == lockstep.STALLED
     assert totals[:, 2::2].tolist() == [[4, 1, 1, 1], [1, 1, 1, 1]]

@@ -27,6 +27,8 @@ _CALL_WORK = 2**25  # more would delay Ctrl-C
 _MIN_ROUNDS, _MAX_ROUNDS = 4, 32
 _BLOCKS = 2**8  # runs of consecutive nodes, which are dealt to the lanes in turn
 
+_SETTLED, _PAUSED = 0, 1
+
 
 class _Lanes(NamedTuple):
     """Each array has a row for each lane."""
@@ -73,16 +75,15 @@ def move_in_lanes(
     )
     clock, pause = lockstep.new_clock(n_lanes), 0
 
-    def advance(worker: int, _: int) -> float:
+    def advance(worker: int) -> int:
         return _advance(worker, clock, pause, level, labels, order, lanes, min_gain)
 
     while True:
         report(pause + 1, 0)
         pause += _CALL_WORK // (work + 1) + 1
-        gain = max(team.map(advance, range(min(n_lanes, team.size))))
-        if gain >= 0:
+        if lockstep.run(advance, n_lanes, team) == _SETTLED:
             labels[:] = lanes.labels[0]
-            return gain
+            return float(lanes.gains.sum())
 
 
 @kernel
@@ -95,8 +96,8 @@ def _advance(
     order: Indices,
     lanes: _Lanes,
     min_gain: float,
-) -> float:
-    """Take steps until the sweep `pause`. Return the total gain if the last is over, or else −1.
+) -> int:
+    """Take steps until the sweep `pause`, the end of the last sweep, or a stall, and say which.
 
     A sweep's turn 0 lists the nodes that are due, and its other turns are the rounds.
     """
@@ -108,15 +109,12 @@ def _advance(
             sweep > 0 and _total(lanes.gains, sweep - 1) <= min_gain
         )
         if turn > 0 and is_over:
-            total = 0.0
-            for earlier in range(sweep):
-                total += _total(lanes.gains, earlier)
-            return total
+            return _SETTLED
         if sweep == pause:
-            return -1.0
-        lane = lockstep.begin(clock, step, worker, level.links.neighbours.size)
+            return _PAUSED
+        lane = lockstep.begin(clock, step, worker)
         if lane == lockstep.STALLED:
-            return -1.0
+            return lane
         if lane == lockstep.OVER:
             continue
 

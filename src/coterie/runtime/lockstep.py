@@ -1,10 +1,12 @@
 """Lanes of work that advance together, a step at a time, inside one kernel.
 
 Meeting in Python costs threads some 40 µs, and meeting here under one. No thread owns a lane: each
-prefers one, takes any that is waiting, and leaves if it is kept idle. So one thread can do all the
+prefers one, takes any that is waiting, and naps if it is kept idle. So one thread can do all the
 work, and a thread that loses its core cannot hold the others in a spin.
 """
 
+import time
+from collections.abc import Callable
 from typing import Any
 
 import numba
@@ -13,15 +15,28 @@ from numba.extending import intrinsic
 
 from coterie.runtime.arrays import Offsets
 from coterie.runtime.kernels import inlined, int64
+from coterie.runtime.threads import Team
 
 OVER, STALLED = -1, -2
 
-_PATIENCE = 2**21  # looks at the clock: about a millisecond
+_PATIENCE = 2**22  # looks at the clock, which take a millisecond or two
+_NAP_SECONDS = 0.001
 
 
 def new_clock(n_lanes: int) -> Offsets:
     """For each lane, twice its next step, plus 1 while a thread is taking it."""
     return np.zeros(n_lanes, np.int64)
+
+
+def run(advance: Callable[[int], int], n_lanes: int, team: Team) -> int:
+    """Call `advance(worker)` on a thread for each lane, until it returns other than `STALLED`."""
+
+    def persist(worker: int, _: int) -> int:
+        while (outcome := advance(worker)) == STALLED:
+            time.sleep(_NAP_SECONDS)
+        return outcome
+
+    return team.map(persist, range(min(n_lanes, team.size)))[0]
 
 
 @inlined
@@ -34,14 +49,14 @@ def current_step(clock: Offsets) -> int:
 
 
 @inlined
-def begin(clock: Offsets, step: int, preferred: int, work: int) -> int:
-    """A lane whose `step` is now this thread's to take. If there is none, it waits for as long as
-    such `work` could take, and says whether the step is `OVER` or has `STALLED`."""
+def begin(clock: Offsets, step: int, preferred: int) -> int:
+    """A lane whose `step` is now this thread's to take. If there is none, it waits a while, and
+    says whether the step is `OVER` or has `STALLED`."""
     for turn in range(clock.size):
         lane = (preferred + turn) % clock.size
         if _load(clock, lane) == 2 * step and _replace(clock, lane, 2 * step, 2 * step + 1):
             return lane
-    for _ in range(_PATIENCE + 4 * work):
+    for _ in range(_PATIENCE):
         if current_step(clock) > step:
             return int64(OVER)
     return int64(STALLED)

@@ -79,6 +79,9 @@ class Team:
 
     def map(self, task: Callable[[int, Item], Result], items: Sequence[Item]) -> list[Result]:
         """`task(worker, item)` for each item, with the results in the order of the items."""
+        if len(items) == 1:
+            self.check()
+            return [task(0, items[0])]
         results: list[Any] = [None] * len(items)
         unclaimed = iter(range(len(items)))
         failures: list[BaseException] = []
@@ -128,11 +131,7 @@ class Team:
         self, task: Callable[[int, int, int], Result], count: int, work: int | Offsets
     ) -> list[Result]:
         """`task(worker, first, last)` for each of `slices(count, work)`."""
-        slices = self.slices(count, work)
-        if len(slices) == 1:
-            self.check()
-            return [task(0, 0, count)]
-        return self.map(lambda worker, bounds: task(worker, *bounds), slices)
+        return self.map(lambda worker, bounds: task(worker, *bounds), self.slices(count, work))
 
     def run(
         self, kernel: Callable[..., Result], count: int, work: int | Offsets, *arguments: Any
