@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from coterie.graph.tally import Tallies
 from coterie.optimize import choosing
 from coterie.optimize.choosing import STAY
 from coterie.optimize.level import Communities, Level, count_in, is_pinned
@@ -37,7 +38,7 @@ class _Lanes(NamedTuple):
     volumes: Floats
     sizes: Indices
     slack: Floats  # a node's slack is the sum over the lanes
-    tally: Floats
+    tallies: tuple[Floats, Floats]
     own: Indices  # the lane's nodes, in order
     own_starts: Offsets  # where each of the most rounds that a sweep can have starts
     due: Indices  # those to visit in this sweep
@@ -54,6 +55,7 @@ def move_in_lanes(
     min_gain: float,
     max_sweeps: int,
     team: Team,
+    tallies: Tallies,
     report: Callable[[int, int], None],
 ) -> float:
     """The `move_nodes` of a level that is not large. A cap means one lane: two would overfill."""
@@ -64,7 +66,7 @@ def move_in_lanes(
         volumes=np.empty((n_lanes, *level.masses.shape)),
         sizes=np.empty((n_lanes, n), np.uint32),
         slack=np.empty((n_lanes, n)),
-        tally=np.empty((n_lanes, n)),
+        tallies=(tallies[0], tallies[n_lanes - 1]),
         own=np.empty((n_lanes, n + 1), np.uint32),
         own_starts=np.zeros((n_lanes, n_rounds + 1), np.int64),
         due=np.empty((n_lanes, n + 1), np.uint32),
@@ -120,7 +122,7 @@ def _advance(
 
         communities = Communities(lanes.labels[lane], lanes.volumes[lane], lanes.sizes[lane])
         if step == 0:
-            _start(level, labels, communities, lanes.slack[lane], lanes.tally[lane])
+            _start(level, labels, communities, lanes.slack[lane])
             _deal(level, order, n_lanes, lane, lanes.own[lane], lanes.own_starts[lane])
         if n_lanes > 1:
             _catch_up(level, communities, lanes, lane, turn)
@@ -134,13 +136,11 @@ def _advance(
 
 
 @inlined
-def _start(
-    level: Level, labels: Indices, communities: Communities, slack: Floats, tally: Floats
-) -> None:
+def _start(level: Level, labels: Indices, communities: Communities, slack: Floats) -> None:
     for node in range(labels.size):
         communities.labels[node], communities.sizes[node] = labels[node], 0
         communities.volumes[node, 0] = communities.volumes[node, level.masses.shape[1] - 1] = 0.0
-        slack[node] = tally[node] = 0.0
+        slack[node] = 0.0
     for node in range(labels.size):
         count_in(level, communities, uint32(node), labels[node], 1)
 
@@ -190,8 +190,8 @@ def _play_round(
         for position in range(first, last):
             slack[lanes.due[1 - lane, np.uint64(position)]] = 0.0
     first, last = _share(lanes.due_starts, lane, sweep, turn, span)
-    nodes, moves = lanes.due[lane], lanes.moves[lane]
-    gain, moved = _visit(first, last, level, communities, nodes, slack, lanes.tally[lane], moves)
+    nodes, tally, moves = lanes.due[lane], lanes.tallies[lane], lanes.moves[lane]
+    gain, moved = _visit(first, last, level, communities, nodes, slack, tally, moves)
     lanes.gains[lane, sweep] += gain
     news = lanes.news[lane, (turn + span) % n_turns]
     news[0], news[1] = first, moved

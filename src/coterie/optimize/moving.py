@@ -37,4 +37,4 @@ def move_nodes(
         return move_in_batches(
             level, labels, order, min_gain, max_sweeps, team, tallies, report, eager
         )
-    return move_in_lanes(level, labels, order, min_gain, max_sweeps, team, report)
+    return move_in_lanes(level, labels, order, min_gain, max_sweeps, team, tallies, report)
