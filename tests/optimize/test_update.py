@@ -252,3 +252,9 @@ def test_two_names_that_print_alike_are_two_nodes():
 def test_bad_input_is_refused(previous, options, message):
     with pytest.raises(ct.InputError, match=message):
         ct.update(edges(BARBELL), previous, **options)
+
+
+def test_passing_only_the_new_edges_is_noticed():
+    previous = ct.leiden(nx.path_graph(300))
+    with pytest.warns(ct.CoterieWarning, match="only 1 of the 300 previous nodes"):
+        ct.update([(299, 300), (300, 301)], previous)

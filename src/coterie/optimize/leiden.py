@@ -30,20 +30,16 @@ def leiden(
     each community into connected parts, and moving those parts as the nodes of a smaller graph.
 
     Args:
-        graph: A `Graph`, or anything that `as_graph` accepts.
-        resolution: γ, 1 by default. Higher values give smaller communities.
-        null: P: "configuration", "bipartite", "erdos-renyi" or "constant" (the constant Potts
-            model). The default is "bipartite" for a graph with sides, and else "configuration".
+        resolution: γ, which is 1 unless given or searched for.
         iterations: How many times to go through all the levels, or "stable" to go on until that
             gains nothing. The default is one, and up to three where they are likely to pay.
-        initial: A partition to start from, in place of singletons.
-        fixed: Nodes that keep their `initial` grouping among themselves. Others may join them.
+        initial: A partition to start from, in place of singletons. A community of more than
+            `max_size` nodes starts dissolved.
+        fixed: Nodes that keep their `initial` grouping among themselves. Others may join them,
+            and their communities may be disconnected.
         max_size: The most nodes that a community may hold.
         n_communities: Search for a resolution that gives this many communities. If none does, warn
             and return the nearest.
-        seed: Each seed gives one answer, at any number of threads.
-        threads: By default, as many as the cores that the process may use.
-        progress: `True` for a bar, or a function of (stage, done, total).
 
     >>> import coterie as ct
     >>> found = ct.leiden([(1, 2), (2, 3), (3, 1), (3, 4), (4, 5), (5, 6), (6, 4)])

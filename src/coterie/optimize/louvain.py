@@ -26,8 +26,8 @@ def louvain(
 ) -> Partition:
     """Find connected communities of high modularity by moving nodes and merging communities.
 
-    This is `leiden`, with the same options, less the step that breaks communities into parts. It
-    is a little faster, and its modularity is usually a little lower.
+    This is `leiden` less the step that breaks communities into parts. It is a little faster, and
+    its modularity is usually a little lower. The options are `leiden`'s.
 
     >>> import coterie as ct
     >>> ct.louvain([(1, 2), (2, 3), (3, 1), (3, 4), (4, 5), (5, 6), (6, 4)]).communities

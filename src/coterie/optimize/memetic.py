@@ -1,7 +1,5 @@
 """The memetic search for the highest modularity."""
 
-from dataclasses import replace
-
 from coterie.graph.convert import GraphLike, as_graph
 from coterie.measures.nulls import null_model
 from coterie.optimize.constraints import connected, constraints_of
@@ -22,12 +20,12 @@ DEFAULT_ROUNDS = 10
 def memetic(
     graph: GraphLike,
     *,
-    resolution: float | None = None,
+    resolution: float = 1.0,
     null: str | None = None,
     rounds: int | None = None,
-    time_limit: float | None = None,
     initial: PartitionLike | None = None,
     max_size: int | None = None,
+    time_limit: float | None = None,
     seed: int = 0,
     threads: int | None = None,
     progress: Progress = False,
@@ -39,17 +37,10 @@ def memetic(
     answer under the same options, which is always completed, and Q never falls from there.
 
     Args:
-        graph: A `Graph`, or anything that `as_graph` accepts.
-        resolution: γ, 1 by default. Higher values give smaller communities.
-        null: P, as for `leiden`.
         rounds: How long to search. A round takes as long as 10 to 20 calls of `leiden` on a large
             graph. The default is 10, or under a `time_limit` as many as fit.
-        time_limit: Seconds after which to return the best partition so far.
         initial: A partition to start from, in place of singletons.
         max_size: The most nodes that a community may hold.
-        seed: Each seed gives one answer at any number of threads, unless time runs out.
-        threads: By default, as many as the cores that the process may use.
-        progress: `True` for a bar, or a function of (stage, done, total).
 
     >>> import coterie as ct, networkx as nx
     >>> found = ct.memetic(nx.les_miserables_graph(), rounds=3)
@@ -66,7 +57,7 @@ def memetic(
     elif time_limit is None:
         rounds = DEFAULT_ROUNDS
     graph = as_graph(graph, threads=threads)
-    model = null_model(graph, null, 1.0 if resolution is None else resolution)
+    model = null_model(graph, null, resolution)
     limits = constraints_of(graph, initial, None, max_size)
 
     with reporting(progress) as report:
@@ -82,5 +73,5 @@ def memetic(
         base = first_level(graph.links, model, limits.max_size)
         evolution = Evolution(base, graph.total_weight, stream, team, deadline, tell)
         labels = evolution.run(labels, rounds)
-    found = scored_partition(graph, connected(graph, labels, None, team), team, null=model)
-    return replace(found, max_size=max_size and int(max_size), seed=int(seed))
+    labels = connected(graph, labels, None, team)
+    return scored_partition(graph, labels, team, null=model, max_size=max_size, seed=seed)

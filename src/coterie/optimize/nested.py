@@ -39,11 +39,9 @@ def nested(
     or a star, takes the best that meets the cap. Every community at every level is connected.
 
     Args:
-        graph: A `Graph`, or anything that `as_graph` accepts.
         max_size: The most nodes that a leaf may hold.
         resolution, iterations: As for `leiden`. They apply to the top level.
         null: As for `leiden`. Below the top, "constant" is each subgraph's own density.
-        seed, threads, progress: As for `leiden`.
 
     >>> import coterie as ct
     >>> tree = ct.nested([(1, 2), (2, 3), (3, 4), (5, 6), (7, 8), (9, 10), (11, 12)], max_size=2)

@@ -27,6 +27,8 @@ from coterie.runtime.progress import Progress, reporting
 from coterie.runtime.seeds import check_seed, child_seed
 from coterie.runtime.threads import Team
 
+_FEW_NODES = 100
+
 
 def update(
     graph: GraphLike,
@@ -50,7 +52,6 @@ def update(
         previous: A result, as a method returned it or as `read_result` opens its JSON or Parquet.
             Bare labels also do, with a warning, since they cannot tell what has changed.
         max_size, resolution, null, seed: By default, those of `previous`.
-        threads, progress: As for `leiden`.
 
     >>> import coterie as ct
     >>> edges = [(1, 2), (2, 3), (3, 1), (3, 4), (4, 5), (5, 6), (6, 4)]
@@ -76,6 +77,7 @@ def update(
     hashes, old_hashes = neighbourhood_hashes(graph, team), neighbourhoods_of(last, team)
     origins = _origins(graph, last)
     stirred = origins == ABSENT
+    _warn_of_lost_nodes(last.nodes.size, np.count_nonzero(~stirred))
     if old_hashes is None:
         warn(
             "the previous communities carry no record of their graph, settings or retired ids, so "
@@ -132,6 +134,14 @@ def _origins(graph: Graph, previous: Partition) -> Offsets:
         if graph.nodes[node] != previous.nodes[origins[node]]:
             origins[node] = ABSENT
     return origins
+
+
+def _warn_of_lost_nodes(before: int, kept: int) -> None:
+    if before - kept > max(kept, _FEW_NODES):
+        warn(
+            f"only {kept:,} of the {before:,} previous nodes are in this graph, so most ids are "
+            "retired; an update takes the whole new graph, and not only what was added"
+        )
 
 
 def _carried_over(level: Partition, origins: Offsets) -> Indices:

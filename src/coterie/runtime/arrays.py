@@ -13,6 +13,7 @@ Indices = NDArray[np.uint32]  # nodes and labels; unsigned indexing skips the ch
 Offsets = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
+Records = NDArray[np.void]  # fields that are used together, side by side in memory
 
 Array = TypeVar("Array", bound=NDArray[Any])
 

@@ -10,12 +10,19 @@ from coterie.runtime.errors import InputError
 # Called with the stage's name, the work done, and the total if that is known.
 Report = Callable[[str, float, float | None], None]
 Progress = bool | Report | None
+# Called between slices of a long search. It may report progress, or raise to stop the search.
+Tick = Callable[[], None]
 
 _QUIET_SECONDS = 0.5  # quicker work shows no bar
 
 
 def silent(stage: str, done: float, total: float | None) -> None:
     """The `Report` that tells nobody."""
+
+
+def ticking(report: Report, stage: str) -> Tick:
+    """The `Tick` that reports a `stage` whose length is unknown."""
+    return lambda: report(stage, 0, None)
 
 
 @contextlib.contextmanager
