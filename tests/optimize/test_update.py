@@ -158,7 +158,8 @@ def test_a_branch_that_rises_keeps_its_ids():
     network = nx.grid_2d_graph(20, 20)
     tree = ct.nested(network, max_size=4, resolution=0)
     branch = tree.levels[1].communities[0]
-    after = ct.update(network.subgraph(branch), tree)
+    with pytest.warns(ct.CoterieWarning, match="most ids are retired"):
+        after = ct.update(network.subgraph(branch), tree)
     assert members_by_id(after) == {k: c for k, c in members_by_id(tree).items() if c <= branch}
 
 
