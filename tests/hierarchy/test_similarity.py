@@ -54,6 +54,21 @@ def test_small_differences_survive_beside_large_weights():
     assert_allclose(found, [3e-200, 1])
 
 
+def test_the_cosine_of_faint_rows_survives_beside_heavy_ones():
+    graph = edges("ac:3e-320 ad:4e-320 bc:3e-320 xy:1e300")
+    assert ct.similarity(graph, measure="cosine")[0, 1] == pytest.approx(0.6, rel=1e-3)
+
+
+@pytest.mark.parametrize("measure", MEASURES)
+@pytest.mark.parametrize("pairs", ["all", "edges"])
+def test_matrices_are_exactly_symmetric_and_the_callers_own(measure, pairs):
+    network = nx.gnm_random_graph(40, 200, seed=2)
+    network.add_edges_from((node, node) for node in range(0, 40, 2))
+    found = ct.similarity(with_random_weights(network), measure=measure, pairs=pairs)
+    assert not (found != found.T).sum()
+    found *= 2
+
+
 @pytest.mark.parametrize("scale", [1e-200, 1e200])
 def test_features_of_any_scale_are_measured(scale):
     features = np.array([[0, 0], [3, 4], [3, 4]]) * scale

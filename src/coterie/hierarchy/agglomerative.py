@@ -4,13 +4,13 @@ import numpy as np
 
 from coterie.graph.components import components
 from coterie.graph.convert import GraphLike, as_graph
-from coterie.graph.graph import Graph, undirected_for
+from coterie.graph.graph import undirected_for
 from coterie.hierarchy.features import FeaturesLike, check_measure, points_for
 from coterie.hierarchy.memory import check_all_pairs
 from coterie.hierarchy.merging.along_edges import merge_along_edges
 from coterie.hierarchy.merging.rules import AVERAGE, COMPLETE, SINGLE
-from coterie.hierarchy.pairwise import SIMILARITIES, Pairs, measure_all
-from coterie.hierarchy.similarity import measure_edges
+from coterie.hierarchy.pairs import Pairs
+from coterie.hierarchy.pairwise import SIMILARITIES, Gauge
 from coterie.results.dendrogram import Dendrogram, dendrogram_of, nodes_merged
 from coterie.runtime.arrays import Floats, Indices
 from coterie.runtime.errors import check_choice, warn
@@ -38,6 +38,7 @@ def agglomerative(
     The distance between two nodes is a `measure` of `similarity`, or 1 minus it for "jaccard" and
     "cosine". Between two groups, `linkage` takes the least over their pairs ("single"), the
     greatest ("complete") or the mean ("average"). That distance is the merge's height.
+    `features` and `dimensions` are as for `similarity`.
 
     All pairs count, which takes memory in proportion to n². With `along_edges`, only pairs joined
     by an edge do: groups stay connected, and graphs of millions of edges fit.
@@ -62,31 +63,27 @@ def agglomerative(
 
     with reporting(progress) as report:
         report("measuring", 0, None)
-        points = points_for(undirected, measure, features, dimensions, seed)
+        points = points_for(undirected, measure, features, dimensions, seed, team)
         merge = _merge_along_edges if along_edges else _merge_all_pairs
-        pairs, heights = merge(undirected, measure, points, linkage, team, report)
+        pairs, heights = merge(Gauge(undirected, measure, points, team), linkage, report)
     return dendrogram_of(graph, pairs, heights, top=1.0 if measure in SIMILARITIES else None)
 
 
-def _merge_along_edges(
-    graph: Graph, measure: str, points: Floats | None, linkage: str, team: Team, report: Report
-) -> tuple[Indices, Floats]:
-    distances = _as_distances(measure_edges(graph, measure, points, team), measure)
-    massless = np.zeros(graph.n_nodes)
-    return merge_along_edges(graph.links, distances, massless, _RULES[linkage], report)
+def _merge_along_edges(gauge: Gauge, linkage: str, report: Report) -> tuple[Indices, Floats]:
+    links, distances = gauge.graph.links, _as_distances(gauge.of_edges(), gauge.measure)
+    return merge_along_edges(links, distances, np.zeros(links.n_nodes), _RULES[linkage], report)
 
 
-def _merge_all_pairs(
-    graph: Graph, measure: str, points: Floats | None, linkage: str, team: Team, report: Report
-) -> tuple[Indices, Floats]:
+def _merge_all_pairs(gauge: Gauge, linkage: str, report: Report) -> tuple[Indices, Floats]:
     from scipy.cluster import hierarchy
 
+    graph, measure = gauge.graph, gauge.measure
     if graph.n_nodes < 2:
         return np.empty((0, 2), np.uint32), np.empty(0)
-    distances = _as_distances(measure_all(graph, measure, points, team), measure)
+    distances = _as_distances(gauge.of_all(square=False), measure)
     count = 1
     if measure in (*SIMILARITIES, "hops"):  # these put no pair further apart than components are
-        labels, count = components(graph.links, team)
+        labels, count = components(graph.links, gauge.team)
         if count > 1:
             _keep_apart(distances, labels)
     report("merging", 0, None)
@@ -103,6 +100,6 @@ def _as_distances(values: Floats, measure: str) -> Floats:
 
 def _keep_apart(distances: Floats, labels: Indices) -> None:
     """Make nodes of different labels further apart than any others, so that they join last."""
-    slots = Pairs.among(labels.size).slots.tolist()
+    slots = Pairs.among(labels.size, square=False).slots.tolist()
     for node, label in enumerate(labels):
         distances[slots[node] : slots[node + 1]][labels[node + 1 :] != label] = labels.size + 1

@@ -39,7 +39,12 @@ def check_measure(measure: str | None, features: FeaturesLike, dimensions: int |
 
 
 def points_for(
-    graph: Graph, measure: str, features: FeaturesLike, dimensions: int | None, seed: int
+    graph: Graph,
+    measure: str,
+    features: FeaturesLike,
+    dimensions: int | None,
+    seed: int,
+    team: Team,
 ) -> Floats | None:
     """Where the nodes lie, if `measure` needs that: at their features, or else as embedded."""
     check_count("seed", seed, least=0)
@@ -47,10 +52,11 @@ def points_for(
         return None
     if features is not None:
         return _as_points(graph, features)
-    if dimensions is not None:
-        return np.ascontiguousarray(embed(graph, dimensions=dimensions, seed=seed))
-    points = embed(graph, dimensions=min(math.isqrt(2 * graph.n_nodes), _MOST_AXES) + 1, seed=seed)
-    return np.ascontiguousarray(points[:, : _telling_axes(graph, points)])
+    n_axes = (
+        min(math.isqrt(2 * graph.n_nodes), _MOST_AXES) + 1 if dimensions is None else dimensions
+    )
+    points = embed(graph, dimensions=n_axes, seed=seed, threads=team.size)
+    return np.ascontiguousarray(points[:, : dimensions or _telling_axes(graph, points)])
 
 
 def _telling_axes(graph: Graph, points: Floats) -> int:

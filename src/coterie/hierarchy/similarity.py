@@ -5,18 +5,18 @@ from typing import Any
 
 import numpy as np
 
+from coterie.graph.adjacency import Adjacency
 from coterie.graph.convert import GraphLike, as_graph
 from coterie.graph.graph import Graph, undirected_for
 from coterie.graph.nodes import shown
-from coterie.hierarchy.edges import EdgeList, edge_numbers
 from coterie.hierarchy.features import FeaturesLike, check_measure, points_for
 from coterie.hierarchy.memory import check_all_pairs
-from coterie.hierarchy.pairwise import measure_all, measure_pairs
-from coterie.runtime.arrays import Floats, Indices
+from coterie.hierarchy.pairwise import Gauge
+from coterie.runtime.arrays import Indices
 from coterie.runtime.errors import InputError, check_choice
 from coterie.runtime.threads import Team
 
-_BYTES_PER_PAIR = 24  # once condensed, and twice in the square
+_BYTES_PER_PAIR = 16  # in both orders
 
 
 def similarity(
@@ -38,6 +38,9 @@ def similarity(
     - "euclidean": the distance between their `features`, or else between their places in
       `embed(graph, dimensions=dimensions, seed=seed)`. The eigengap picks the default dimensions.
 
+    `features` is an array with a row for each of `graph.nodes`, a mapping from node to vector, or a
+    pandas frame indexed by node. Giving it, or `dimensions`, selects "euclidean".
+
     For "all" `pairs` the result is a square array in the order of `graph.nodes`, and for "edges"
     the same as a sparse array. For a list of pairs of nodes, it is an array with a value for each.
 
@@ -48,36 +51,18 @@ def similarity(
     team = Team(threads)
     measure = check_measure(measure, features, dimensions)
     graph = undirected_for("similarity", as_graph(graph, threads=threads))
-    if not isinstance(pairs, str):
-        ends = _ends_of(graph, pairs)
-        points = points_for(graph, measure, features, dimensions, seed)
-        return measure_pairs(graph, measure, points, *ends, team)
-
-    if check_choice("pairs", pairs, ("all", "edges")) == "all":
+    ends = None if isinstance(pairs, str) else _ends_of(graph, pairs)
+    if ends is None and check_choice("pairs", pairs, ("all", "edges")) == "all":
         check_all_pairs(graph.n_nodes, _BYTES_PER_PAIR, "pass pairs='edges' or a list of pairs")
-    points = points_for(graph, measure, features, dimensions, seed)
+    gauge = Gauge(
+        graph, measure, points_for(graph, measure, features, dimensions, seed, team), team
+    )
+    if ends is not None:
+        return gauge.of_pairs(*ends)
     if pairs == "all":
-        return _square(graph, measure, points, team)
-    matrix = graph.links.to_scipy().copy()
-    matrix.data = measure_edges(graph, measure, points, team)
-    return matrix
-
-
-def measure_edges(graph: Graph, measure: str, points: Floats | None, team: Team) -> Floats:
-    if measure == "hops":
-        return np.ones(graph.links.neighbours.size)
-    edges = EdgeList.of(graph.links)
-    values = measure_pairs(graph, measure, points, edges.sources, edges.targets, team)
-    return values[edge_numbers(graph.links)]
-
-
-def _square(graph: Graph, measure: str, points: Floats | None, team: Team) -> Floats:
-    from scipy.spatial.distance import squareform
-
-    nodes = np.arange(graph.n_nodes, dtype=np.uint32)
-    square = squareform(measure_all(graph, measure, points, team))[: nodes.size, : nodes.size]
-    square[nodes, nodes] = measure_pairs(graph, measure, points, nodes, nodes, team)
-    return square
+        return gauge.of_all(square=True).reshape(graph.n_nodes, graph.n_nodes)
+    offsets, neighbours, _ = graph.links
+    return Adjacency(offsets.copy(), neighbours.copy(), gauge.of_edges()).to_scipy()
 
 
 def _ends_of(graph: Graph, pairs: Any) -> tuple[Indices, Indices]:

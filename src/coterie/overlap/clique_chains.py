@@ -131,7 +131,7 @@ def _compare(k: int, rows: Bits, n_rows: int, place: int, names: Indices, sets: 
     """Join a row to those that share k − 2 bits with it. Returns how many it looked at.
 
     It stops once it is in the first row's set, since any row outside that set will find it in turn,
-    or once it lies within an earlier row, which has the same matches. NodeSets that were found one
+    or once it lies within an earlier row, which has the same matches. Cliques that were found one
     after the other are alike, so looking backwards mostly ends at once.
     """
     size = size_of(rows[place])
