@@ -20,6 +20,12 @@ def test_edges_of_every_shape():
     assert spell(as_graph([("a", "b", {"calls": 4}), ("b", "c")], weight="calls")) == "ab:4 bc"
 
 
+@pytest.mark.parametrize("last", [2000, 10**30, "x", True])
+def test_many_pairs_of_integers(last):
+    pairs = [*((i, i + 1) for i in range(1500)), (last, 5)]
+    assert nx.utils.graphs_equal(as_graph(pairs).to_networkx(), nx.Graph(pairs))
+
+
 def test_tuples_are_names():
     assert as_graph([((1, 0), (0, 1))]).nodes.tolist() == [(0, 1), (1, 0)]
 

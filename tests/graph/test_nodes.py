@@ -18,6 +18,13 @@ def test_names_match_by_value_and_then_by_print():
     assert NodeIndex(node_array(["7", 7, "8"])).find([7, "7", 8]).tolist() == [1, 0, 2]
 
 
+@pytest.mark.parametrize("nodes", [[9, 7], [9, 10**12], [2**63 - 1, 2**63 - 3], [-(2**63)]])
+def test_integers_are_found_however_far_apart(nodes):
+    names = [*nodes, -(2**63), -1, 0, 6, 8, 10, 2**63 - 2, 2**63 - 1]
+    expected = [nodes.index(name) if name in nodes else ABSENT for name in names]
+    assert NodeIndex(node_array(nodes)).find(names).tolist() == expected
+
+
 @pytest.mark.parametrize(
     ("names", "message"),
     [(["x"], "'x' is not in the graph"), ("a", "collection of nodes"), ([[1]], "not hashable")],

@@ -5,6 +5,7 @@ import pyarrow as pa
 import pytest
 
 from coterie import InputError, as_graph
+from coterie.graph import tables
 from tests.graph.spelling import spell
 
 TABLE = {"Weight": [2.5, 1], "To": ["a", "c"], "year": [1999, 2001], "From": ["b", "b"]}
@@ -83,6 +84,22 @@ def test_types_of_ids(make, sources, targets, nodes):
 def test_a_bad_cell_is_named(make, change, message):
     with pytest.raises(InputError, match=message):
         as_graph(make(TABLE | change))
+
+
+@pytest.mark.parametrize("make", LIBRARIES)
+def test_ends_are_not_taken_by_their_place_when_other_columns_share_names(make):
+    table = make({"call": [1, 2], "who": ["a", "b"], "whom": ["b", "c"]})
+    with pytest.raises(InputError, match=r"ambiguous.*source='who', target='whom'"):
+        as_graph(table)
+    assert spell(as_graph(table, source="call", target="who")) == "1-a 2-b"
+    assert as_graph(table, bipartite=True).sides.tolist() == [0, 0, 1, 1]
+
+
+def test_columns_need_not_be_chunked_alike(monkeypatch):
+    monkeypatch.setattr(tables, "CHUNK_ROWS", 2)
+    ends = pa.chunked_array([["a"], list("bcd"), ["e"]]), pa.chunked_array([list("bcdef")])
+    table = pa.table([*ends, pa.array(range(1, 6))], ["source", "target", "weight"])
+    assert spell(as_graph(table)) == "ab bc:2 cd:3 de:4 ef:5"
 
 
 def test_pandas_objects_keep_their_types():

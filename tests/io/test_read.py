@@ -60,6 +60,7 @@ def test_parquet(tmp_path):
         ("edges.zip", {}, ".zip files cannot be read"),
         ("edges.csv", {"format": "word"}, "format must be one of"),
         ("edges.csv", {"encoding": "klingon"}, "is not an encoding"),
+        ("edges.csv", {"encoding": 1.5}, "is not an encoding"),
         ("edges.csv", {"encoding": "utf-32"}, "is not utf-32 text"),
         ("edges.csv", {"sep": "::"}, "one character"),
         ("edges.csv", {"header": 0}, "header must be"),

@@ -81,8 +81,9 @@ def test_a_spreadsheet_runs_no_name(name, cell, tmp_path):
 @pytest.mark.parametrize("format", FORMATS)
 def test_batches_join_up(format, tmp_path, monkeypatch):
     monkeypatch.setattr(table_writers.row_batches, "__defaults__", (3,))
+    monkeypatch.setattr(table_writers, "_GROUP_ROWS", 3)
     found = partition_of([f"é{i}" for i in range(10)])
-    ct.write(found, tmp_path / f"p.{format}")
+    ct.write(found, tmp_path / f"p.{format}", threads=3)
     assert ct.read_result(tmp_path / f"p.{format}") == found
 
 

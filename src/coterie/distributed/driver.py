@@ -3,7 +3,6 @@
 import contextlib
 import math
 from collections.abc import Hashable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,6 @@ from coterie.distributed.result import ClusterPartition
 from coterie.distributed.search import ShardedSearch
 from coterie.distributed.steps import conclude
 from coterie.graph.options import Options
-from coterie.io.read import check_header_option
 from coterie.io.source import Source
 from coterie.runtime.errors import check_count, check_number
 from coterie.runtime.progress import Progress, reporting
@@ -76,9 +74,8 @@ def leiden(
     iterations = None if iterations is None else check_count("iterations", iterations)
     shards = None if shards is None else check_count("shards", shards)
     handover = check_count("handover", handover, least=0)
-    check_header_option(header)
     options = Options(source, target, weight, directed, None, repeats, Team(1)).checked()
-    template = Source(Path(), header, sep, encoding or "utf-8")
+    template = Source.at("", header, sep, encoding)
     reader = Reader(options[:-1], template, format, storage_options)
 
     with reporting(progress) as report, contextlib.closing(Cluster(client, report)) as cluster:

@@ -1,6 +1,5 @@
 """The input as pieces, each of which one task reads by `read`'s rules."""
 
-import contextlib
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -10,8 +9,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
-from pyarrow import parquet
 
 from coterie.distributed.cluster import Cluster, Future, dask_module
 from coterie.distributed.names import Names, compact
@@ -21,10 +18,10 @@ from coterie.graph.entries import Entries, joined_entries
 from coterie.graph.frames import pandas_table
 from coterie.graph.options import Options
 from coterie.graph.tables import arrow_layout, parse_table
-from coterie.io.formats.delimited import head_of, parse_edge_list
-from coterie.io.formats.grid import find_grid
+from coterie.io.formats.delimited import parse_edge_list
+from coterie.io.formats.parquet import parquet_file
 from coterie.io.read import FORMATS, format_name
-from coterie.io.source import Source
+from coterie.io.source import Source, naming
 from coterie.runtime.arrays import Flags
 from coterie.runtime.errors import InputError
 from coterie.runtime.threads import Team
@@ -89,7 +86,7 @@ class Reader:
         files = []
         for path, size, is_named in _listing(system, root):
             source = self.template._replace(path=Path(path), opener=partial(system.open, path))
-            with _naming(path):
+            with naming(path):
                 format = format_name(self.format, source)
                 is_stray = not (is_named or self.format or source.suffix in _SUFFIXES)
                 if is_stray or format not in ("edgelist", "parquet"):
@@ -105,7 +102,7 @@ class Reader:
         return files
 
     def read_frame(self, frame: Any, number: int) -> Piece:
-        with _naming(origin := f"partition {number}"):
+        with naming(origin := f"partition {number}"):
             return _piece(parse_table(*pandas_table(frame), self.options), origin)
 
 
@@ -123,7 +120,7 @@ class _File:
         """The parts that can be read apart."""
         if not self.is_parquet:
             return [self]
-        with _naming(self.source.name), self._parquet() as file:
+        with naming(self.source.name), parquet_file(self.source) as file:
             sizes = [file.metadata.row_group(i).num_rows for i in range(file.num_row_groups)]
             if max(sizes, default=0) > MAX_GROUP_ROWS:
                 raise InputError(
@@ -136,20 +133,12 @@ class _File:
         ]
 
     def read(self) -> Piece:
-        with _naming(self.source.name):
+        with naming(self.source.name):
             table = self._parse_parquet() if self.is_parquet else self._parse_text()
             return _piece(table, self.source.name)
 
-    @contextlib.contextmanager
-    def _parquet(self) -> Iterator[Any]:
-        with self.source.open() as stream:
-            try:
-                yield parquet.ParquetFile(stream, pre_buffer=False)
-            except pa.ArrowException as error:
-                raise InputError(f"cannot be read as Parquet ({error})") from error
-
     def _parse_parquet(self) -> ParsedTable:
-        with self._parquet() as file:
+        with parquet_file(self.source) as file:
             layout = arrow_layout(file.schema_arrow)._replace(in_file=True)
             return parse_table(
                 layout,
@@ -160,12 +149,8 @@ class _File:
             )
 
     def _parse_text(self) -> ParsedTable:
-        with self.source.blocks() as unlimited:
-            blocks, options = _limited(unlimited), self.reader.options
-            head = head_of(blocks)
-            if find_grid(head.decode(), self.source, options):
-                raise InputError("is an adjacency matrix, but a cluster reads only lists of edges")
-            return parse_edge_list(head, blocks, self.source, options)
+        with self.source.blocks() as blocks:
+            return parse_edge_list(_limited(blocks), self.source, self.reader.options)
 
 
 def file_system(url: str, storage_options: dict[str, Any] | None) -> tuple[Any, str]:
@@ -211,14 +196,6 @@ def runs(sizes: list[int]) -> list[range]:
     return [*found, range(first, len(sizes))] if sizes else []
 
 
-@contextlib.contextmanager
-def _naming(origin: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{origin}: {error}") from None
-
-
 def _check_text_size(size: int) -> None:
     if size > MAX_TEXT_BYTES:
         raise InputError(
@@ -235,7 +212,7 @@ def _limited(blocks: Iterator[bytes]) -> Iterator[bytes]:
 
 
 def _piece(table: ParsedTable, origin: str) -> Piece:
-    columns, options, notes, layout, roles = table
+    columns, options, notes, layout, roles, _ = table
     if options.bipartite:
         raise InputError(
             "declares two sides, but a cluster has no bipartite null; remove that line"

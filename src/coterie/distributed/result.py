@@ -10,6 +10,7 @@ from coterie.io.layout import finite
 from coterie.io.table_writers import Column, row_batches, write_delimited, write_parquet
 from coterie.results.partition import Partition
 from coterie.runtime.errors import InputError, check_choice
+from coterie.runtime.threads import Team
 
 PART_ROWS = 2**22
 
@@ -48,7 +49,7 @@ class ClusterPartition(Partition):
                 table = {"node": Column(self.nodes[rows]), "community": Column(self.labels[rows])}
                 with system.open(f"{draft}/part-{number:05}.{format}", "wb") as stream:
                     if format == "csv":
-                        write_delimited(stream, table, ",", verbatim=verbatim)
+                        write_delimited(stream, table, ",", Team(), verbatim=verbatim)
                     else:
                         write_parquet(stream, table, {"modularity": finite(self.modularity)})
             if system.exists(path):

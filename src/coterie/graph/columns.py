@@ -2,7 +2,8 @@
 
 import re
 import shlex
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 from coterie.graph.options import Options
@@ -30,7 +31,10 @@ _ENDS = [
 _SOURCES = {source for source, _ in _ENDS}
 _NOT_LETTERS = re.compile(r"[\W_]")
 _INDEX_NAMES = ["", "unnamed0", "index", "indexlevel0"]  # as pandas saves its index
+_TIME_NAMES = ["date", "time", "datetime", "timestamp"]
 _TIMESTAMPS_FROM = 10**8
+_SHOWN_COLUMNS = 12
+_BLANKS = {"", "None", "nan", "<NA>"}
 
 
 class Roles(NamedTuple):
@@ -106,6 +110,32 @@ def describe_roles(layout: Layout, roles: Roles, options: Options) -> list[str]:
     return [used] if options.binary else [used, *_unused(layout, roles)]
 
 
+def doubt_about_ends(
+    layout: Layout, roles: Roles, options: Options, top: Callable[[int], Iterable[Hashable]]
+) -> str | None:
+    """Why to refuse ends that were taken by their place, should they turn out to share no node.
+
+    That is if two columns of text have many of the same names among their `top` cells.
+    """
+    is_guessed = not (options.names_ends or options.bipartite or len(layout.names) < 3)
+    if not is_guessed or (layout.has_header and known_ends(layout.names)):
+        return None
+    is_numeric = enumerate(layout.numeric[:_SHOWN_COLUMNS])
+    names = {column: {*map(str, top(column))} - _BLANKS for column, flag in is_numeric if not flag}
+    for (first, some), (second, others) in combinations(names.items(), 2):
+        if 3 * len(some & others) >= min(len(some), len(others)) > 1:
+            source, target = layout.names[first], layout.names[second]
+            flags = f" (--source {shlex.quote(str(source))} --target {shlex.quote(str(target))})"
+            return (
+                f"{layout.label(roles.source)} and {layout.label(roles.target)} have no name in "
+                f"common, but {layout.label(first)} and {layout.label(second)} do, so the ends of "
+                f"the edges are ambiguous; pick them, as in source={source!r}, target={target!r}"
+                + flags
+                * layout.in_file
+            )
+    return None
+
+
 def check_not_timestamps(weights: Sequence[Floats | None], layout: Layout) -> None:
     """Refuse a third column that became the weight only by its place, if it may hold times."""
 
@@ -154,9 +184,12 @@ def _likely_ends(layout: Layout) -> list[int]:
         if name.endswith(first) and len(name) > 1 and name[:-1] + second in plain
     )
     ends = known_ends(layout.names) or next(twins, ())
-    numbers_rows = len(plain) > 2 and plain[0] in _INDEX_NAMES
-    if not ends and numbers_rows:
-        return [*columns[1:], 0]
+    if not ends:  # those that only number or date the rows come last
+        is_aside = [
+            name in _TIME_NAMES or (not i and name in _INDEX_NAMES) for i, name in enumerate(plain)
+        ]
+        has_others = is_aside.count(False) - ("weight" in plain) >= 2
+        return sorted(columns, key=is_aside.__getitem__) if has_others else columns
     return [*ends, *(column for column in columns if column not in ends)]
 
 
@@ -173,5 +206,7 @@ def _find(layout: Layout, option: str, wanted: Hashable) -> int:
 
 
 def _listed(layout: Layout) -> str:
-    labels = [layout.label(column) for column in range(min(len(layout.names), 12))]
-    return (", ".join(labels) or "no columns") + (", …" if len(layout.names) > 12 else "")
+    labels = [layout.label(column) for column in range(min(len(layout.names), _SHOWN_COLUMNS))]
+    return (", ".join(labels) or "no columns") + (
+        ", …" if len(layout.names) > _SHOWN_COLUMNS else ""
+    )

@@ -51,6 +51,7 @@ class ParsedTable(NamedTuple):
     notes: list[str]
     layout: Layout
     roles: Roles
+    doubt: str | None  # the error if no source is also a target
 
     def build(self) -> Graph:
         """The table's graph. Its nodes are sorted, the left side first if there are two."""
@@ -61,6 +62,8 @@ class ParsedTable(NamedTuple):
         if sides is None and _spells_a_number_as_text(nodes):
             notes.append("ids such as 7 and '7' are one node, so every id was read as text")
             nodes, parts = _printed(nodes, parts, options.team)
+        if self.doubt and not _sources_meet_targets(parts, nodes.size):
+            raise InputError(self.doubt)
         if options.directed is None and any(flags.any() for flags in columns.is_arc):
             options = options._replace(directed=True)
             back = [part.reversed(~arcs) for part, arcs in zip(parts, columns.is_arc, strict=True)]
@@ -77,6 +80,13 @@ def _numbered(columns: EdgeColumns, options: Options) -> tuple[NDArray[Any], Any
     left, right = (number_ids(ids, options.team) for ids in columns[:2])
     targets = (np.add(ids, left.size, dtype=np.int64) for ids in columns.targets)
     return *two_sides(left, right), list(map(Entries, columns.sources, targets, columns.weights))
+
+
+def _sources_meet_targets(parts: list[Entries], n_nodes: int) -> bool:
+    is_source = np.zeros(n_nodes, bool)
+    for part in parts:
+        is_source[part.rows] = True
+    return any(is_source[part.columns].any() for part in parts)
 
 
 def _spells_a_number_as_text(nodes: NDArray[Any]) -> bool:

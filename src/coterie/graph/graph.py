@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from coterie.graph.adjacency import Adjacency
+from coterie.graph.adjacency import MAX_NODES, Adjacency
 from coterie.graph.induced import induced
 from coterie.graph.nodes import NodeIndex
-from coterie.runtime.arrays import Floats, frozen
+from coterie.runtime.arrays import Flags, Floats, Indices, frozen
 from coterie.runtime.errors import InputError, warn
 from coterie.runtime.records import ReadOnlyDict, Record
 from coterie.runtime.threads import Team
@@ -108,8 +108,12 @@ class Graph(Record):
         """The adjacency matrix as a new `csr_array`. A loop of weight w is a diagonal entry w."""
         from scipy import sparse
 
-        matrix = self.arcs.to_scipy()
-        return matrix + sparse.diags_array(self.loops) if self.loops.any() else matrix.copy()
+        offsets, neighbours, weights = self.arcs
+        kind = np.int32 if neighbours.size <= MAX_NODES else np.int64
+        values = weights.copy() if weights.size else np.ones(neighbours.size)
+        arrays = values, neighbours.astype(kind), offsets.astype(kind)
+        matrix = sparse.csr_array(arrays, shape=(self.n_nodes, self.n_nodes))
+        return matrix + sparse.diags_array(self.loops) if self.loops.any() else matrix
 
     def to_networkx(self) -> Any:
         """A NetworkX graph with `node_data`, `bipartite` and `weight` attributes as they apply."""
@@ -119,14 +123,15 @@ class Graph(Record):
         if self.sides is not None:
             columns["bipartite"] = self.sides.tolist()
         network = nx.DiGraph() if self.directed else nx.Graph()
-        network.add_nodes_from(
-            (node, {name: values[i] for name, values in columns.items() if values[i] is not None})
-            for i, node in enumerate(self.nodes.tolist())
-        )
-        entries = self.to_scipy().tocoo()
-        ends = self.nodes[entries.row].tolist(), self.nodes[entries.col].tolist()
+        names = self.nodes.tolist()
+        network.add_nodes_from(names)
+        for key, values in columns.items():
+            given = zip(names, values, strict=True)
+            nx.set_node_attributes(network, {n: v for n, v in given if v is not None}, key)
+        sources, targets, weights = edge_arrays(self)
+        ends = (map(names.__getitem__, end.tolist()) for end in (sources, targets))
         if self.weighted:
-            network.add_weighted_edges_from(zip(*ends, entries.data.tolist(), strict=True))
+            network.add_weighted_edges_from(zip(*ends, weights.tolist(), strict=True))
         else:
             network.add_edges_from(zip(*ends, strict=True))
         return network
@@ -137,7 +142,9 @@ class Graph(Record):
 
     def subgraph(self, nodes: Iterable[Hashable]) -> "Graph":
         """The given nodes, in this graph's order, and the edges among them."""
-        kept = np.unique(self.index.positions(nodes))
+        is_kept = np.zeros(self.n_nodes, bool)
+        is_kept[self.index.positions(nodes)] = True
+        kept = is_kept.nonzero()[0].astype(np.uint32)
         arcs = induced(self.arcs, kept, np.array([kept.size]), Team(1))
         return Graph(
             self.nodes[kept],
@@ -147,6 +154,21 @@ class Graph(Record):
             None if self.sides is None else self.sides[kept],
             {name: values[kept] for name, values in self.node_data.items()},
         )
+
+
+def edge_arrays(graph: Graph, looped: Flags | bool = False) -> tuple[Indices, Indices, Floats]:
+    """The source, target and weight of each edge, once, with the loops last.
+
+    The nodes that are flagged as `looped` get a loop in any case, which may weigh 0.
+    """
+    sources, targets, weights = graph.arcs.owners(), graph.arcs.neighbours, graph.arcs.weights
+    once = slice(None) if graph.directed else (sources < targets).nonzero()[0]
+    sources, targets = sources[once], targets[once]
+    weights = weights[once] if weights.size else np.ones(sources.size)
+    ends = np.logical_or(graph.loops, looped).nonzero()[0].astype(np.uint32)
+    if not ends.size:
+        return sources, targets, weights
+    return np.append(sources, ends), np.append(targets, ends), np.append(weights, graph.loops[ends])
 
 
 def noted(graph: Graph, *notes: str) -> Graph:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable
 from functools import cached_property
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -56,6 +57,8 @@ def two_sides(left: NDArray[Any], right: NDArray[Any]) -> tuple[NDArray[Any], ND
 def refuse_repeats(names: NDArray[Any], subject: str, mend: str = "list each once") -> None:
     """Check that the nodes which `subject` lists are distinct."""
     if names.dtype != object:
+        if (names[1:] > names[:-1]).all():
+            return
         ascending = np.sort(names)
         repeated = ascending[1:][ascending[1:] == ascending[:-1]].tolist()
     elif len(set(listed := names.tolist())) == names.size:
@@ -86,10 +89,17 @@ class NodeIndex:
         if not isinstance(names, np.ndarray):
             names = node_array(list(names))
         if names.dtype.kind == self._nodes.dtype.kind == "i" and self._nodes.size:
-            order, ascending = self._sorted
-            ranks = ascending.searchsorted(names).clip(max=order.size - 1)
-            return np.where(ascending[ranks] == names, order[ranks], ABSENT)
-        return np.fromiter(map(self._position, names.tolist()), np.int64, len(names))
+            return self._find_integers(names)
+        listed = names.tolist()
+        try:
+            found = np.fromiter(
+                map(self._by_name.get, listed, repeat(ABSENT)), np.int64, len(listed)
+            )
+        except TypeError as error:
+            raise InputError(f"a name that is not hashable cannot be a node's ({error})") from None
+        if (unknown := (found == ABSENT).nonzero()[0]).size:
+            found[unknown] = [self._by_print.get(str(listed[i]), ABSENT) for i in unknown.tolist()]
+        return found
 
     def positions(self, names: Iterable[Hashable]) -> Indices:
         """Each name's position. An unknown name is an error."""
@@ -104,12 +114,23 @@ class NodeIndex:
             raise InputError(f"node {shown(names[int(found.argmin())])} is not in the graph")
         return found.astype(np.uint32)
 
-    def _position(self, name: Hashable) -> int:
-        try:
-            position = self._by_name.get(name)
-        except TypeError:
-            raise InputError(f"{shown(name)} cannot name a node: it is not hashable") from None
-        return self._by_print.get(str(name), ABSENT) if position is None else position
+    def _find_integers(self, names: NDArray[Any]) -> NDArray[np.int64]:
+        least, table = self._by_number
+        if table is None:
+            order, ascending = self._sorted
+            ranks = ascending.searchsorted(names).clip(max=order.size - 1)
+            return np.where(ascending[ranks] == names, order[ranks], ABSENT)
+        return table.take(np.subtract(names, least, dtype=np.int64) + 1, mode="clip")
+
+    @cached_property
+    def _by_number(self) -> tuple[int, NDArray[np.int64] | None]:
+        """The least node and, if the others are near it, each one's position between two ABSENT."""
+        least, most = int(self._nodes.min()), int(self._nodes.max())
+        if most - least > 4 * self._nodes.size:
+            return least, None
+        table = np.full(most - least + 3, ABSENT)
+        table[self._nodes - least + 1] = np.arange(self._nodes.size)
+        return least, table
 
     @cached_property
     def _sorted(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

@@ -7,7 +7,13 @@ import numpy as np
 
 from coterie.graph.arrow import ArrowArray, first_blank, flags_of, numbers_of
 from coterie.graph.builder import CHUNK_ROWS
-from coterie.graph.columns import Layout, assign_roles, check_not_timestamps, describe_roles
+from coterie.graph.columns import (
+    Layout,
+    assign_roles,
+    check_not_timestamps,
+    describe_roles,
+    doubt_about_ends,
+)
 from coterie.graph.edges import EdgeColumns, ParsedTable
 from coterie.graph.graph import Graph
 from coterie.graph.ids import Chunk
@@ -18,6 +24,8 @@ from coterie.runtime.errors import InputError
 from coterie.runtime.threads import Team
 
 Column = Any  # a NumPy array or an Arrow `ChunkedArray`
+
+_TOP_ROWS = 200
 
 
 def from_arrow(data: Any, options: Options) -> Graph:
@@ -38,7 +46,7 @@ def arrow_layout(schema: Any) -> Layout:
 def from_table(
     layout: Layout, column: Callable[[int], Column], options: Options, notes: Sequence[str] = ()
 ) -> Graph:
-    """The graph of an edge table. Only the columns that have a role are fetched."""
+    """The graph of an edge table. Only the columns that may have a role are fetched."""
     return parse_table(layout, column, options, notes).build()
 
 
@@ -65,7 +73,8 @@ def parse_table(
             check_not_timestamps(weights, layout)
     flags = None if roles.direction is None else arc_flags(_cells(column(roles.direction)))
     columns = EdgeColumns(sources, targets, weights, () if flags is None else _in_chunks(flags))
-    return ParsedTable(columns, options, notes, layout, roles)
+    doubt = doubt_about_ends(layout, roles, options, lambda i: _cells(column(i)[:_TOP_ROWS]))
+    return ParsedTable(columns, options, notes, layout, roles, doubt)
 
 
 def arc_flags(cells: list[Any]) -> Flags | None:

@@ -4,21 +4,11 @@ from typing import NoReturn
 
 import numpy as np
 
-from coterie.graph.graph import Graph
+from coterie.graph.graph import Graph, edge_arrays
 from coterie.graph.nodes import shown
 from coterie.io.spelling import arrow_texts, formulas, is_text, printed
 from coterie.io.table_writers import Column, Table
-from coterie.runtime.arrays import Floats, Indices
 from coterie.runtime.errors import InputError, warn
-
-
-def edge_arrays(graph: Graph) -> tuple[Indices, Indices, Floats]:
-    """The source, target and weight of each edge, once, with the loops last."""
-    sources, targets, weights = graph.arcs.owners(), graph.arcs.neighbours, graph.arcs.weights
-    once = slice(None) if graph.directed else sources < targets
-    sources, targets = sources[once], targets[once]
-    weights = weights[once] if weights.size else np.ones(sources.size)
-    return _with_loops(sources, targets, weights, np.flatnonzero(graph.loops), graph.loops)
 
 
 def edge_table(graph: Graph, format: str, *, verbatim: bool) -> Table:
@@ -29,27 +19,16 @@ def edge_table(graph: Graph, format: str, *, verbatim: bool) -> Table:
             f"an edge table has no room for {', '.join(map(shown, graph.node_data))} of the nodes; "
             "JSON, GraphML and GEXF keep node attributes"
         )
-    sources, targets, weights = edge_arrays(graph)
-    is_isolated = np.ones(graph.n_nodes, bool)
-    is_isolated[sources] = is_isolated[targets] = False
-    isolated = np.flatnonzero(is_isolated)
-    sources, targets, weights = _with_loops(sources, targets, weights, isolated, graph.loops)
-
+    is_isolated = graph.arcs.counts() == 0
+    if graph.directed:
+        is_isolated[graph.arcs.neighbours] = False
+    sources, targets, weights = edge_arrays(graph, looped=is_isolated)
     table = {"source": Column(graph.nodes, sources), "target": Column(graph.nodes, targets)}
-    if graph.weighted or isolated.size:
+    if graph.weighted or not graph.loops[is_isolated].all():
         table["weight"] = Column(weights)
     if graph.directed:
         table["type"] = Column(np.array(["Directed"], object), np.zeros(sources.size, np.uint8))
     return table
-
-
-def _with_loops(
-    sources: Indices, targets: Indices, weights: Floats, nodes: np.ndarray, loops: Floats
-) -> tuple[Indices, Indices, Floats]:
-    if not nodes.size:
-        return sources, targets, weights
-    ends = nodes.astype(np.uint32)
-    return np.append(sources, ends), np.append(targets, ends), np.append(weights, loops[nodes])
 
 
 def _refuse_losses(graph: Graph, format: str, verbatim: bool) -> None:

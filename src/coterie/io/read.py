@@ -3,12 +3,11 @@
 import importlib
 import os
 from collections.abc import Hashable
-from pathlib import Path
 from typing import NamedTuple
 
 from coterie.graph.graph import Graph
 from coterie.graph.options import Options
-from coterie.io.source import Source
+from coterie.io.source import Source, naming
 from coterie.runtime.errors import InputError, check_choice
 from coterie.runtime.threads import Team
 
@@ -75,33 +74,21 @@ def read(
         sheet: A workbook's sheet, by name or by number from 1. By default, the one with the edges.
 
     >>> import pathlib, tempfile
+    >>> import coterie as ct
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     path = pathlib.Path(folder, "friends.csv")
     ...     _ = path.write_text("From;To;Weight\\nAda;Bo;1,5\\nBo;Cy;2\\n")
-    ...     read(path)
+    ...     ct.read(path)
     <Graph: 3 nodes, 2 edges, undirected, weighted>
     """
-    if not isinstance(path, str | os.PathLike):
-        raise InputError(
-            f"read takes a path, not a {type(path).__name__}; for data in memory, call as_graph"
-        )
-    check_header_option(header)
+    file = Source.at(path, header, sep, encoding, sheet)
     options = Options(source, target, weight, directed, bipartite, repeats, Team(threads)).checked()
-    expanded = Path(os.path.expanduser(path))  # noqa: PTH111
-    file = Source(expanded, header, sep, encoding or "utf-8", sheet)
-    try:
+    with naming(file.name):
         module = FORMATS[format_name(format, file)].module
         if sheet is not None and module != "excel":
             raise InputError("is not read as a workbook, so it has no sheets; leave sheet out")
         readers = importlib.import_module(f"coterie.io.formats.{module}")
         return getattr(readers, f"read_{module}")(file, options)
-    except InputError as error:
-        raise InputError(f"{file.name}: {error}") from error.__cause__
-
-
-def check_header_option(header: bool | None) -> None:
-    if header is not None and not isinstance(header, bool):  # pandas' header=0 means True
-        raise InputError(f"header must be True, False or None, not {header!r}")
 
 
 def format_name(wanted: str | None, file: Source) -> str:

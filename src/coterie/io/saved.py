@@ -3,7 +3,6 @@
 import json
 import os
 from collections.abc import Hashable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,11 +10,12 @@ from numpy.typing import NDArray
 
 from coterie.graph.arrow import flags_of, numbers_of
 from coterie.graph.nodes import node_array
-from coterie.io.covers import COLUMNS, cover_in
-from coterie.io.label_tables import Wanted, pick_columns, read_label_table, weight_column
-from coterie.io.layout import HASHES, check_header, is_ours, partition_of, saved_partition
-from coterie.io.levels import listed_hierarchy, saved_hierarchy
-from coterie.io.source import Source
+from coterie.io.layout import check_header, is_ours
+from coterie.io.results.covers import COLUMNS, cover_in
+from coterie.io.results.label_tables import Wanted, pick_columns, read_label_table, weight_column
+from coterie.io.results.levels import listed_hierarchy, saved_hierarchy
+from coterie.io.results.partitions import HASHES, partition_of, saved_partition
+from coterie.io.source import Source, naming
 from coterie.io.spelling import from_json, parse_json
 from coterie.io.table_writers import PARQUET_KEY
 from coterie.results.hierarchy import Hierarchy
@@ -49,19 +49,16 @@ def read_result(
             `community` and `weight` is one anyway, if each node's weights add up to 1.
 
     >>> import pathlib, tempfile
+    >>> import coterie as ct
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     path = pathlib.Path(folder, "teams.csv")
     ...     _ = path.write_text("name;team\\nAda;red\\nBo;blue\\nCy;red\\n")
-    ...     read_result(path).membership
+    ...     ct.read_result(path).membership
     {'Ada': 'red', 'Bo': 'blue', 'Cy': 'red'}
     """
-    if not isinstance(path, str | os.PathLike):
-        raise InputError(f"read_result takes a path, not a {type(path).__name__}")
-    if header is not None and not isinstance(header, bool):
-        raise InputError(f"header must be True, False or None, not {header!r}")
-    source = Source(Path(os.path.expanduser(path)), header, sep, encoding)  # noqa: PTH111
+    source = Source.at(path, header, sep, encoding)
     wanted, team = Wanted(node, community), Team(threads)
-    try:
+    with naming(source.name):
         if source.suffix == ".json":
             return _as_asked(_from_json(source, wanted, overlapping), overlapping)
         if source.suffix in (".parquet", ".pq"):
@@ -69,8 +66,6 @@ def read_result(
         nodes, ids, weights, levels = read_label_table(source, wanted, team, verbatim=verbatim)
         cover = cover_in(nodes, ids, weights, overlapping=overlapping)
         return listed_hierarchy(partition_of(nodes, ids), levels) if cover is None else cover
-    except InputError as error:
-        raise InputError(f"{source.name}: {error}") from error.__cause__
 
 
 def _as_asked(result: Any, overlapping: bool) -> Any:
@@ -121,26 +116,20 @@ def _as_saved(header: Any, nodes: NDArray[Any], ids: NDArray[Any], others: Any) 
 
 
 def _from_parquet(source: Source, wanted: Wanted, overlapping: bool) -> Any:
-    import pyarrow as pa
-    from pyarrow import parquet
+    from coterie.io.formats.parquet import parquet_file
 
-    with source.open() as stream:
-        data = str(source.path) if source.is_plain_file else pa.py_buffer(stream.read())
-        try:
-            with parquet.ParquetFile(data) as file:
-                schema = file.schema_arrow
-                saved = json.loads((schema.metadata or {}).get(PARQUET_KEY, "null"))
-                is_cover = is_ours(saved) and _check_kind(saved)
-                node, community = pick_columns(schema.names, wanted)
-                names, weights = [schema.names[node], schema.names[community]], None
-                extra = [*filter(_is_extra, schema.names)] if is_ours(saved) else []
-                table = file.read([*dict.fromkeys(names + extra)])
-                if (weight := weight_column(schema.names, community)) is not None:
-                    weights = np.array(file.read([schema.names[weight]])[0].to_pylist(), object)
-            as_json = saved.get("json_columns", []) if is_ours(saved) else []
-            nodes, ids = (_values(table[name], name, name in as_json) for name in names)
-        except (pa.ArrowException, json.JSONDecodeError) as error:
-            raise InputError(f"cannot be read as Parquet ({error})") from error
+    with parquet_file(source) as file:
+        schema = file.schema_arrow
+        saved = _parsed((schema.metadata or {}).get(PARQUET_KEY, "null"))
+        is_cover = is_ours(saved) and _check_kind(saved)
+        node, community = pick_columns(schema.names, wanted)
+        names, weights = [schema.names[node], schema.names[community]], None
+        extra = [*filter(_is_extra, schema.names)] if is_ours(saved) else []
+        table = file.read([*dict.fromkeys(names + extra)])
+        if (weight := weight_column(schema.names, community)) is not None:
+            weights = _floats(file.read([schema.names[weight]])[0])
+    as_json = saved.get("json_columns", []) if is_ours(saved) else []
+    nodes, ids = (_values(table[name], name, name in as_json) for name in names)
     cover = cover_in(nodes, ids, weights, header=is_cover and saved, overlapping=overlapping)
     if cover is not None or is_cover:
         return partition_of(nodes, ids) if cover is None else cover
@@ -160,4 +149,17 @@ def _values(column: Any, name: str, is_json: bool) -> NDArray[Any]:
     if types.is_signed_integer(column.type):
         return np.concatenate([np.empty(0, np.int64), *map(numbers_of, column.chunks)])
     cells = column.to_pylist()
-    return from_json(json.loads(f"[{','.join(cells)}]") if is_json else cells)
+    return from_json(_parsed(f"[{','.join(cells)}]") if is_json else cells)
+
+
+def _floats(column: Any) -> NDArray[Any]:
+    if str(column.type) == "double" and not column.null_count:
+        return np.concatenate([np.empty(0), *map(numbers_of, column.chunks)])
+    return np.array(column.to_pylist(), object)
+
+
+def _parsed(text: str | bytes) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError as error:
+        raise InputError(f"is damaged: it holds JSON that is not valid ({error})") from None

@@ -6,6 +6,7 @@ import contextlib
 import gzip
 import io
 import lzma
+import os
 import re
 import sys
 import zlib
@@ -27,19 +28,22 @@ def _open_zstd(stream: IO[bytes]) -> Any:
     return pa.CompressedInputStream(stream, "zstd")
 
 
-_DECOMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
-    ".gz": gzip.open,
-    ".bz2": bz2.open,
-    ".xz": lzma.open,
-    ".zst": _open_zstd,
-    ".zstd": _open_zstd,
+# Each opener, and how its files start. Standard input has no suffix to go by.
+_COMPRESSIONS: dict[str, tuple[Callable[[IO[bytes]], Any], bytes]] = {
+    ".gz": (gzip.open, rb"\x1f\x8b"),
+    ".bz2": (bz2.open, rb"BZh[1-9](1AY&SY|\x17rE8P\x90)"),
+    ".xz": (lzma.open, rb"\xfd7zXZ\x00"),
+    **dict.fromkeys((".zst", ".zstd"), (_open_zstd, rb"\(\xb5/\xfd")),
 }
-_SIGNATURES = {
-    ".gz": rb"\x1f\x8b",
-    ".bz2": rb"BZh[1-9](1AY&SY|\x17rE8P\x90)",
-    ".xz": rb"\xfd7zXZ\x00",
-    ".zst": rb"\(\xb5/\xfd",
-}
+
+
+@contextlib.contextmanager
+def naming(origin: str) -> Iterator[None]:
+    """Start the message of any `InputError` with the file that it is about."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{origin}: {error}") from error.__cause__
 
 
 class Source(NamedTuple):
@@ -52,6 +56,27 @@ class Source(NamedTuple):
     sheet: str | int | None = None
     opener: Callable[[], Any] | None = None  # opens a file that is elsewhere, such as at a URL
 
+    @staticmethod
+    def at(
+        path: Any, header: Any, sep: str | None, encoding: Any, sheet: str | int | None = None
+    ) -> "Source":
+        """The source that a caller's arguments describe."""
+        if not isinstance(path, str | os.PathLike):
+            raise InputError(
+                f"the path must be text or a Path, not a {type(path).__name__}; data in memory "
+                "goes to as_graph"
+            )
+        if header is not None and not isinstance(header, bool):  # pandas' header=0 means True
+            raise InputError(f"header must be True, False or None, not {header!r}")
+        try:
+            "".encode(encoding := encoding or "utf-8")
+        except (LookupError, TypeError, ValueError):
+            raise InputError(
+                f"encoding={encoding!r} is not an encoding; try cp1252 or utf-16"
+            ) from None
+        expanded = Path(os.path.expanduser(path))  # noqa: PTH111 (Path's may raise)
+        return Source(expanded, header, sep, codecs.lookup(encoding).name, sheet)
+
     @property
     def name(self) -> str:
         return "standard input" if self.path == Path("-") else str(self.path)
@@ -59,28 +84,33 @@ class Source(NamedTuple):
     @property
     def is_plain_file(self) -> bool:
         """Whether the bytes can be read in any order."""
-        is_stream = self.path == Path("-") or self.path.suffix.lower() in _DECOMPRESSORS
-        return not is_stream and self.opener is None and self.path.is_file()
+        is_stream = self.path == Path("-") or self.path.suffix.lower() in _COMPRESSIONS
+        return not is_stream and (self.opener is not None or self.path.is_file())
 
     @property
     def suffix(self) -> str:
         """The suffix that names the format: ".csv" for edges.CSV.gz."""
-        is_compressed = self.path.suffix.lower() in _DECOMPRESSORS
+        is_compressed = self.path.suffix.lower() in _COMPRESSIONS
         return (Path(self.path.stem) if is_compressed else self.path).suffix.lower()
 
     @contextlib.contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         """The decompressed bytes. A failure to read them, then or later, is an `InputError`."""
         try:
-            with self._raw() as raw:
-                decompress = _DECOMPRESSORS.get(self.path.suffix.lower()) or _by_signature(raw)
-                with decompress(raw) as stream:
-                    yield stream
+            with self._raw() as raw, self._decompressor(raw)(raw) as stream:
+                yield stream
         except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
             reason = getattr(error, "strerror", None) or error
             raise InputError(
                 f"cannot be read ({reason}); check its name and suffix, and that it is whole"
             ) from error
+
+    def _decompressor(self, raw: Any) -> Callable[[IO[bytes]], Any]:
+        if self.path.suffix.lower() in _COMPRESSIONS:
+            return _COMPRESSIONS[self.path.suffix.lower()][0]
+        head = raw.peek(10)
+        fitting = (opener for opener, start in _COMPRESSIONS.values() if re.match(start, head))
+        return next(fitting, contextlib.nullcontext)
 
     def _raw(self) -> IO[bytes]:
         if self.opener is not None:
@@ -113,20 +143,9 @@ class _StandardInput(io.RawIOBase):
         return len(data)
 
 
-def _by_signature(stream: Any) -> Callable[[IO[bytes]], Any]:
-    """The decompressor for bytes that come without a suffix to name it, as a pipe's do."""
-    head = stream.peek(10)
-    found = (_DECOMPRESSORS[name] for name, start in _SIGNATURES.items() if re.match(start, head))
-    return next(found, contextlib.nullcontext)
-
-
 def as_utf8(stream: IO[bytes], encoding: str) -> Iterator[bytes]:
     pieces = iter(lambda: stream.read(BLOCK_BYTES), b"")
-    try:
-        io.TextIOWrapper(io.BytesIO(), encoding)
-    except LookupError:
-        raise InputError(f"{encoding!r} is not an encoding; try cp1252 or utf-16") from None
-    if codecs.lookup(encoding).name != "utf-8":  # which whoever parses a block checks
+    if encoding != "utf-8":  # which whoever parses a block checks
         pieces = map(str.encode, codecs.iterdecode(pieces, encoding))
     try:
         yield next(pieces, b"").removeprefix(codecs.BOM_UTF8)

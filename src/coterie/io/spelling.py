@@ -110,7 +110,7 @@ def parse_json(source: Source) -> Any:
         data = stream.read()
     try:
         return json.loads(data.decode(source.encoding).removeprefix("\ufeff"))
-    except (UnicodeError, LookupError) as error:
+    except UnicodeError as error:
         raise InputError(f"{error}; name its encoding with encoding= (--encoding)") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"is not valid JSON ({error}); check that it is whole") from None
@@ -118,8 +118,9 @@ def parse_json(source: Source) -> Any:
 
 def from_json(values: list[Any]) -> NDArray[Any]:
     """Parsed JSON values as names."""
-    kinds = set(map(type, values))
-    return node_array(list(map(_hashable, values)) if kinds & {list, dict} else values)
+    names = node_array(values)
+    is_nested = names.dtype == object and not {list, dict}.isdisjoint(map(type, values))
+    return node_array(list(map(_hashable, values))) if is_nested else names
 
 
 def _hashable(value: Any) -> Any:

@@ -7,29 +7,38 @@ import numpy as np
 
 from coterie.graph.graph import Graph
 from coterie.graph.nodes import node_array
-from coterie.io.covers import cover_attributes, cover_header, cover_table
 from coterie.io.destination import Destination, is_newick, output_format, whole_file
 from coterie.io.edge_table import edge_table
 from coterie.io.formats.node_link import write_node_link
-from coterie.io.layout import hash_column, header_for, partition_header, partition_table
-from coterie.io.levels import hierarchy_header, level_columns
+from coterie.io.layout import header_for
+from coterie.io.results.covers import cover_attributes, cover_header, cover_table
+from coterie.io.results.levels import level_columns, level_entries
+from coterie.io.results.partitions import (
+    change_entry,
+    hash_column,
+    partition_header,
+    partition_table,
+)
+from coterie.io.results.trees import merge_columns, to_newick
 from coterie.io.spelling import utf8
 from coterie.io.table_writers import Table, write_delimited, write_json, write_parquet
-from coterie.io.trees import merge_columns, to_newick
 from coterie.results.cover import Cover
 from coterie.results.dendrogram import Dendrogram
 from coterie.results.group import Group
 from coterie.results.hierarchy import Hierarchy
 from coterie.results.partition import Partition
 from coterie.runtime.errors import InputError, warn
+from coterie.runtime.threads import Team
 
 Writable = Partition | Hierarchy | Cover | Dendrogram | Group | Graph
 
 _SEPARATORS = {"csv": ",", "tsv": "\t"}
 
 
-def write(result: Writable, path: Destination, *, verbatim: bool = False) -> None:
-    """Save a result for `read_result`, or a `Graph` for `read`, all or nothing.
+def write(
+    result: Writable, path: Destination, *, verbatim: bool = False, threads: int | None = None
+) -> None:
+    """Save a `result` for `read_result`, or a `Graph` for `read`, all or nothing.
 
     `path` ends in .csv, .tsv, .json or .parquet; "-" is CSV on standard output. A partition is a
     table of `node` and `community`. JSON and Parquet add its scores and settings, and keep each
@@ -58,59 +67,76 @@ def write(result: Writable, path: Destination, *, verbatim: bool = False) -> Non
     b,1
     c,0
     """
-    save(result, path, {}, verbatim=verbatim)
+    save(result, path, {}, verbatim=verbatim, threads=threads)
 
 
 def save(
-    result: Writable, path: Destination, settings: Mapping[str, Any], *, verbatim: bool
+    result: Writable,
+    path: Destination,
+    settings: Mapping[str, Any],
+    *,
+    verbatim: bool,
+    threads: int | None = None,
 ) -> int:
     """`write`, recording more `settings`. Returns how many names were given a leading `'`."""
-    if isinstance(result, Dendrogram) and is_newick(path):
-        with whole_file(path) as stream:
-            stream.write(utf8(to_newick(result)))
-        return 0
-    format = output_format(path)
-    if format in ("graphml", "gexf"):
-        _save_network(result, path, format)
-        return 0
-    if isinstance(result, Group):
-        result = as_community(result)
-    if isinstance(result, Partition):
-        table, header = partition_table(result), partition_header(result, settings)
-    elif isinstance(result, Hierarchy):
-        table = {**partition_table(result.leaves), **level_columns(result)}
-        header = hierarchy_header(result, settings)
-    elif isinstance(result, Cover):
-        table, header = cover_table(result), cover_header(result, settings)
-    elif isinstance(result, Dendrogram):
-        table, header = merge_columns(result), header_for("tree")
-    elif not isinstance(result, Graph):
+    team = Team(threads)
+    if not isinstance(result, Writable):
         raise InputError(
             f"write takes a result or a Graph and then the path, not a {type(result).__name__}; "
             "as_graph makes a Graph"
         )
-    elif format == "json":
+    if isinstance(result, Dendrogram) and is_newick(path):
+        with whole_file(path) as stream:
+            stream.write(utf8(to_newick(result)))
+    elif (format := output_format(path)) in ("graphml", "gexf"):
+        _save_network(result, path, format)
+    elif isinstance(result, Graph) and format == "json":
         with whole_file(path) as stream:
             write_node_link(stream, result)
-        return 0
     else:
-        table, header = edge_table(result, format, verbatim=verbatim), header_for("graph")
-
-    if format not in _SEPARATORS and isinstance(result, Partition | Hierarchy):
-        table = {**table, **hash_column(_leaves(result))}
-    return save_columns(table, header, path, verbatim=verbatim)
+        table, header = _as_table(result, format, settings, verbatim, team)
+        return save_columns(table, header, path, verbatim=verbatim, threads=threads)
+    return 0
 
 
 def save_columns(
-    table: Table, header: Mapping[str, Any], path: Destination, *, verbatim: bool
+    table: Table,
+    header: Mapping[str, Any],
+    path: Destination,
+    *,
+    verbatim: bool,
+    threads: int | None = None,
 ) -> int:
     """`save`, for columns. Only JSON and Parquet have room for the `header`."""
-    format = output_format(path)
+    format, team = output_format(path), Team(threads)
     with whole_file(path) as stream:
         if format in _SEPARATORS:
-            return write_delimited(stream, table, _SEPARATORS[format], verbatim=verbatim)
-        (write_json if format == "json" else write_parquet)(stream, table, header)
+            return write_delimited(stream, table, _SEPARATORS[format], team, verbatim=verbatim)
+        if format == "json":
+            write_json(stream, table, header, team)
+        else:
+            write_parquet(stream, table, header)
     return 0
+
+
+def _as_table(
+    result: Writable, format: str, settings: Mapping[str, Any], verbatim: bool, team: Team
+) -> tuple[Table, Mapping[str, Any]]:
+    if isinstance(result, Graph):
+        return edge_table(result, format, verbatim=verbatim), header_for("graph")
+    if isinstance(result, Dendrogram):
+        return merge_columns(result), header_for("tree")
+    if isinstance(result, Cover):
+        return cover_table(result), cover_header(result, settings)
+    found = as_community(result) if isinstance(result, Group) else result
+    leaves = _leaves(found)
+    table = {**partition_table(leaves), **level_columns(found)}
+    if format in _SEPARATORS:
+        return table, {}
+    header = partition_header(leaves, settings)
+    if isinstance(found, Hierarchy):
+        header |= level_entries(found)
+    return {**table, **hash_column(leaves, team)}, header | change_entry(found.change_log)
 
 
 def as_community(group: Group, inner: Graph | None = None) -> Partition:
@@ -127,7 +153,7 @@ def _leaves(result: Any) -> Any:
 def _save_network(result: Any, path: Destination, format: str) -> None:
     from coterie.io.formats.xml_writers import write_gexf, write_graphml
 
-    levels = level_columns(result) if isinstance(result, Hierarchy) else {}
+    levels = level_columns(result)
     result = _leaves(result)
     graph = result.graph if isinstance(result, Partition | Cover) else result
     if not isinstance(graph, Graph):

@@ -89,6 +89,11 @@ def test_every_form_reads_as_the_clean_file(load, form, has_header, nodes):
         ("source,target,weight\n#a,#b,2\n#x,y,remark\nc,d,1\n", "#a>#b:2 c>d"),
         ("#From To\n1 2\n#3 4\n", "1>2"),
         ('source,target,note\na,b,"two\nlines"\n5" disk,b,\n', '5" disk>b a>b'),
+        ("1,2,3\n2,3,1\n3,1,2\n", "1>2:3 2>3 3>1:2"),
+        ("a,b,weight\n0,1,1\n1,0,1\n1,1,0\n", "0>1 1>0"),
+        ("Date,Employee,Colleague,Meetings\n2024-07-22,a,b,1\n", "a>b"),
+        ("time,who,weight\n5,a,2\n", "5>a:2"),
+        ("a,c,x,x\na,b,x,y\nb,c,y,x\n", "a>b a>c b>c"),
         ("a,b,1e-300\nb,c,1E+300\n", "a>b:1e-300 b>c:1e+300"),
     ],
 )
@@ -160,6 +165,10 @@ def test_any_text_gives_a_graph_or_an_input_error(load, text):
         ("a,b\n".encode("utf-16-le"), "not UTF-8.*--encoding"),
         ("a\nb\n", "line . has 1 of the 2 cells"),
         (",x,y\na,1,0\nb,1,1\n", "bipartite=True"),
+        ("0,1,0\n0,0,1\n1,0,0\n", "edges or a matrix.*--source 1 --target 2"),
+        ("1 0.5 0.2\n0.5 1 0.3\n0.2 0.3 1\n", "edges or a matrix"),
+        ("row,who,whom\n1,a,b\n2,b,c\n", "ambiguous.*--source who --target whom"),
+        ("2024-07-22 a b\n2024-07-22 b c\n", "ambiguous.*--source 2 --target 3"),
     ],
 )
 def test_refusals(load, text, message):
@@ -174,6 +183,7 @@ def test_options_settle_what_is_ambiguous(load):
     assert "--header" in load("x y\na b\n", "edges.txt").notes[-1]
     assert spell(load("a,b,1700000000\n", weight="3")) == "ab:1.7e+09"
     assert spell(load("a,b,1700000000\n", weight=None)) == "ab"
+    assert spell(load("0,1,0\n0,0,1\n1,0,0\n", source=1, target=2)) == "0-0"
     assert spell(load("1:2\n2:3\n", sep=":")) == "1-2 2-3"
     assert spell(load("é,b\nb,c\n".encode("utf-16"), encoding="utf-16")) == "bc bé"
 
@@ -192,6 +202,12 @@ def test_notes_say_what_was_read(load):
         "1 numeric column unused; to weight edges, pass --weight calls",
         "2 repeated edges merged by the sum of the weights",
     )
+
+
+@pytest.mark.parametrize("top", ["% sym unweighted\n% 3 4 4\n", "# A graph\n# Nodes: 4 Edges: 3\n"])
+def test_fewer_edges_than_a_comment_declares_are_noted(load, top):
+    assert "declares 3 edges, but the file lists 2" in load(top + "1 2\n2 3\n").notes[-1]
+    assert "declares" not in load(top + "1 2\n2 3\n3 4\n").notes[-1]
 
 
 def test_gephi_declares_direction(load):
@@ -226,6 +242,8 @@ def test_networkx_edge_lists_keep_their_weights(load):
         (",a,b,\na,0,2,\nb,2,0,\n", "ab:2"),
         (",0,1\n0,0,3\n1,3,1\n", "0-1:3 1-1"),
         ("a,b,c,d\n0,1,0,0\n1,0,0,0\n0,0,0,2\n0,0,2,0\n", "ab cd:2"),
+        ("0,2,0\n2,0,1\n0,1,0\n", "1-2:2 2-3"),
+        ("a,b,c\n0,2,0\n2,0,1\n0,1,0\n", "ab:2 bc"),
         ("0 1 0 0\n1 0 0 0\n0 0 0 2\n0 0 2 0\n", "1-2 3-4:2"),
     ],
 )

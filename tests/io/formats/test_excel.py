@@ -40,6 +40,10 @@ def test_a_sheet_is_read_as_its_text_would_be(load, rows, edges):
     assert spell(load(workbook(Data=rows))) == edges
 
 
+def test_a_title_is_noted_as_it_reads(load):
+    assert "skipped the title 'Our friends'" in load(workbook(Data=[["Our friends"], *EDGES])).notes
+
+
 def test_the_sheet_of_edges_is_found(load):
     for sheets in {"People": PEOPLE, "Calls": EDGES}, {"Blank": [], "Calls": EDGES[1:]}:
         assert "sheet 'Calls'" in load(workbook(**sheets)).notes[0]

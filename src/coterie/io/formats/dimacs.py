@@ -14,9 +14,9 @@ from coterie.graph.entries import Entries, count_entries
 from coterie.graph.graph import Graph
 from coterie.graph.options import Options
 from coterie.graph.validate import check_declared_nodes
-from coterie.io.blocks import parse_blocks
 from coterie.io.source import Source
-from coterie.io.words import split_head, split_words
+from coterie.io.text.blocks import parse_blocks
+from coterie.io.text.words import split_head, split_words
 from coterie.runtime.arrays import Indices
 from coterie.runtime.errors import InputError
 

@@ -13,7 +13,6 @@ from coterie.graph.entries import Entries
 from coterie.graph.graph import Graph
 from coterie.graph.lexicon import Lexicon
 from coterie.graph.options import Options
-from coterie.io.cells import weights_or_fault
 from coterie.io.formats.gml_syntax import LIST, WORD, Pairs, split_pairs
 from coterie.io.formats.listing import (
     Listing,
@@ -25,6 +24,7 @@ from coterie.io.formats.listing import (
 )
 from coterie.io.source import Source
 from coterie.io.spelling import from_texts
+from coterie.io.text.cells import weights_or_fault
 from coterie.runtime.arrays import Flags, Floats, Indices, Offsets
 from coterie.runtime.errors import InputError
 

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coterie.graph.arrow import ArrowArray, Bytes, as_arrow
-from coterie.io.blocks import checked_text, count_lines
 from coterie.io.formats.listing import MAX_DEPTH
-from coterie.io.normalise import is_break
 from coterie.io.source import MAX_LINE_BYTES
-from coterie.io.text_buffer import TextBuffer, append_text
+from coterie.io.text.blocks import checked_text, count_lines
+from coterie.io.text.buffer import TextBuffer, append_text
+from coterie.io.text.normalise import is_break
 from coterie.runtime.arrays import Flags, Indices, Offsets
 from coterie.runtime.errors import InputError
 from coterie.runtime.kernels import inlined, kernel

@@ -8,16 +8,15 @@ import numpy as np
 import pyarrow as pa
 
 from coterie.graph.arrow import as_arrow, texts_of
-from coterie.graph.columns import known_ends
+from coterie.graph.columns import known_ends, simplified
 from coterie.graph.frames import from_labelled_matrix
 from coterie.graph.graph import Graph, noted
 from coterie.graph.options import Options
-from coterie.io.blocks import parse_blocks
-from coterie.io.cells import Marks, check_marks, parse_normalised, parse_weights
-from coterie.io.dialect import Cells, Dialect, is_number, sniff, split
-from coterie.io.normalise import Shape, normalise
-from coterie.io.source import Source
 from coterie.io.spelling import from_texts
+from coterie.io.text.blocks import parse_blocks
+from coterie.io.text.cells import Marks, check_marks, parse_normalised, parse_weights
+from coterie.io.text.dialect import Cells, Dialect, Sample, is_number
+from coterie.io.text.normalise import Shape, normalise
 from coterie.runtime.errors import InputError
 
 
@@ -27,18 +26,19 @@ class Grid(NamedTuple):
     names_at: int | None  # the column of the rows' names
 
 
-def find_grid(head: str, source: Source, options: Options) -> Grid | None:
-    """The matrix that a file holds, if its head shows one."""
-    if options.names_ends:
+def find_grid(sample: Sample, options: Options) -> Grid | None:
+    """The matrix that a file holds, if its first rows show one."""
+    if options.names_ends or not sample.rows or len(sample.rows[-1]) < 3:
         return None
-    dialect = sniff(head, source.sep, header=True)
-    top, rows = dialect.header or [], dialect.sample
+    dialect = sample.dialect(header=True)
     if grid := _with_later_names(dialect):
         return grid
-    if dialect.titles:  # names that leave one column out look like a title above numbers
-        names = split(dialect.titles[-1], dialect.separator)
-        if grid := _with_later_names(sniff(head, source.sep, header=False)._replace(header=names)):
-            return grid
+    # Names that leave one column out look like a title above numbers.
+    if dialect.titles and (
+        grid := _with_later_names(sample.dialect(header=False)._replace(header=dialect.titles[-1]))
+    ):
+        return grid
+    top, rows = dialect.header or [], dialect.sample
     while len(top) > 1 and not top[-1]:  # a separator ends each line
         top, rows = top[:-1], [row[: len(top) - 1] for row in rows]
     if len(rows) < 2 or len(rows[0]) < 3 or any(len(row) != len(rows[0]) for row in rows):
@@ -58,13 +58,16 @@ def find_grid(head: str, source: Source, options: Options) -> Grid | None:
                     "bipartite=True (--bipartite) if they are two sides, or else correct the names"
                 )
             return Grid(dialect, across, names_at=0)
-    if size >= 3 and len(top) == size + 1 and not (known_ends(top) or any(is_text)):
-        if not all(map(is_number, top)):
-            return Grid(dialect, top, names_at=None) if _is_adjacency(rows, dialect) else None
-        if _is_adjacency([top, *rows], dialect):
-            across = [str(column + 1) for column in range(size + 1)]
-            return Grid(sniff(head, source.sep, header=False), across, names_at=None)
-    return None
+    if len(top) != size + 1 or known_ends(top) or any(is_text):
+        return None
+    if size == 2 and (options.names_weight or simplified(top[2]) == "weight"):
+        return None
+    if not all(map(is_number, top)):
+        return Grid(dialect, top, names_at=None) if _is_adjacency(rows, sample) else None
+    if not _is_adjacency([top, *rows], sample):
+        return None
+    numbers = [str(column + 1) for column in range(size + 1)]
+    return Grid(sample.dialect(header=False), numbers, names_at=None)
 
 
 def _with_later_names(dialect: Dialect) -> Grid | None:
@@ -85,13 +88,26 @@ def _with_later_names(dialect: Dialect) -> Grid | None:
     return None
 
 
-def _is_adjacency(rows: list[Cells], dialect: Dialect) -> bool:
+def _is_adjacency(rows: list[Cells], sample: Sample) -> bool:
     """Whether rows without names are square, and symmetric or else 0 along the diagonal."""
-    n = len(rows)
-    if n > len(rows[0]) or (n < len(rows[0]) and dialect.is_whole):
+    n, width = len(rows), len(rows[0])
+    if n > width or (n < width and sample.is_whole):
         return False
     is_symmetric = all(rows[i][j] == rows[j][i] for i in range(n) for j in range(i))
-    return is_symmetric or not any(rows[i][i].strip("0.,e+") for i in range(n))
+    is_hollow = not any(rows[i][i].strip("0.,e+") for i in range(n))
+    if width > 3:
+        return is_symmetric or is_hollow
+    pairs = {frozenset((u, v)) for u, v, weight in rows if u != v and weight.strip("0.,e+")}
+    are_sound_edges = len(pairs) == 3 and all(map(str.isdecimal, frozenset.union(*pairs)))
+    if are_sound_edges or not all(is_number(cell) for row in rows for cell in row[:2]):
+        return False
+    # Three rows of three with both traits would be one pair twice and a weight of 0.
+    if is_symmetric != is_hollow:
+        raise InputError(
+            "its three rows of three numbers may be weighted edges or a matrix; pass source=1, "
+            "target=2 (--source 1 --target 2) for edges, or name a matrix's nodes across and down"
+        )
+    return is_symmetric
 
 
 def read_grid(grid: Grid, head: bytes, blocks: Iterator[bytes], options: Options) -> Graph:

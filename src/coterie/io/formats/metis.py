@@ -15,9 +15,9 @@ from coterie.graph.graph import Graph
 from coterie.graph.matrices import Rows, from_entries
 from coterie.graph.options import Options
 from coterie.graph.validate import check_node_count
-from coterie.io.blocks import LineError, parse_blocks
 from coterie.io.source import Source
-from coterie.io.words import Head, split_head, split_words
+from coterie.io.text.blocks import LineError, parse_blocks
+from coterie.io.text.words import Head, split_head, split_words
 from coterie.runtime.arrays import Floats, Indices, Offsets, offsets_of
 from coterie.runtime.errors import InputError
 

@@ -6,19 +6,16 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from coterie.graph.graph import Graph, noted
+from coterie.graph.graph import Graph, edge_arrays, noted
 from coterie.graph.networks import from_attributes
 from coterie.graph.nodes import NodeIndex, refuse_repeats
 from coterie.graph.options import Options
-from coterie.io.edge_table import edge_arrays
 from coterie.io.formats.listing import node_columns
 from coterie.io.layout import check_header, header_for, is_ours
 from coterie.io.source import Source
 from coterie.io.spelling import from_json, parse_json, to_json, utf8
 from coterie.io.table_writers import row_batches, write_json_array
 from coterie.runtime.errors import InputError
-
-_BATCH_OBJECTS = 2**16
 
 
 def read_node_link(source: Source, options: Options) -> Graph:
@@ -78,7 +75,7 @@ def _nodes(graph: Graph) -> Iterator[list[dict[str, Any]]]:
         raise InputError("node-link JSON keeps 'id' for a node's name; rename that attribute")
     sides = {} if graph.sides is None else {"bipartite": graph.sides}
     columns = {"id": graph.nodes, **graph.node_data, **sides}
-    for rows in row_batches(graph.n_nodes, _BATCH_OBJECTS):
+    for rows in row_batches(graph.n_nodes):
         yield [
             {key: value for key, value in zip(columns, node, strict=True) if not _is_blank(value)}
             for node in zip(*(column[rows].tolist() for column in columns.values()), strict=True)
@@ -92,7 +89,7 @@ def _is_blank(value: Any) -> bool:
 def _edges(graph: Graph) -> Iterator[list[dict[str, Any]]]:
     sources, targets, weights = edge_arrays(graph)
     keys = ("source", "target", "weight")[: 2 + graph.weighted]
-    for rows in row_batches(sources.size, _BATCH_OBJECTS):
+    for rows in row_batches(sources.size):
         columns = graph.nodes[sources[rows]], graph.nodes[targets[rows]], weights[rows]
         edges = zip(*(column.tolist() for column in columns), strict=True)
         yield [dict(zip(keys, edge, strict=False)) for edge in edges]

@@ -18,10 +18,10 @@ from coterie.graph.entries import Entries, count_entries
 from coterie.graph.graph import Graph
 from coterie.graph.options import Options
 from coterie.graph.validate import check_declared_nodes
-from coterie.io.blocks import Parsed, checked_text, count_lines, parse_blocks
 from coterie.io.formats.listing import Attributes, Listing, node_columns, number_or_text, unescaped
 from coterie.io.source import Source
-from coterie.io.words import Head, Words, split_words
+from coterie.io.text.blocks import Parsed, checked_text, count_lines, parse_blocks
+from coterie.io.text.words import Head, Words, split_words
 from coterie.runtime.errors import InputError
 
 _HEADING = re.compile(rb"(?<![^\r\n])[ \t]*+\*([^\r\n]*+)(?:\r\n|\r|\n)")

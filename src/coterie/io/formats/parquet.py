@@ -1,5 +1,7 @@
 """Edge tables in Parquet."""
 
+import contextlib
+from collections.abc import Iterator
 from typing import Any
 
 import pyarrow as pa
@@ -13,24 +15,38 @@ from coterie.runtime.errors import InputError
 
 
 def read_parquet(source: Source, options: Options) -> Graph:
-    """The graph of a Parquet file. Only the columns that have a role are read."""
+    """The graph of a Parquet file. Only the columns that may have a role are read."""
+    with _opened(source) as data, parquet.ParquetFile(data) as whole:
+        metadata, schema = whole.metadata, whole.schema_arrow
+
+        def column(index: int) -> Any:
+            def read_group(_: int, group: int) -> Any:
+                with parquet.ParquetFile(data, metadata=metadata, pre_buffer=False) as file:
+                    return file.read_row_group(group, [field.name], use_threads=False)[0]
+
+            field = schema.field(index)
+            groups = options.team.map(read_group, range(metadata.num_row_groups))
+            return pa.chunked_array([a for group in groups for a in group.chunks], field.type)
+
+        layout = arrow_layout(schema)._replace(in_file=True)
+        return from_table(layout, column, options, ["Parquet edge table"])
+
+
+@contextlib.contextmanager
+def parquet_file(source: Source) -> Iterator[Any]:
+    """The open `ParquetFile`. A failure to read it, then or later, is an `InputError`."""
+    with _opened(source) as data, parquet.ParquetFile(data, pre_buffer=False) as file:
+        yield file
+
+
+@contextlib.contextmanager
+def _opened(source: Source) -> Iterator[Any]:
+    """What Arrow can read out of order. A stream that cannot seek has to be held whole."""
     with source.open() as stream:
-        # The footer is read first, so a stream that cannot seek has to be held whole.
-        data = str(source.path) if source.is_plain_file else pa.py_buffer(stream.read())
         try:
-            with parquet.ParquetFile(data) as file:
-                metadata, schema = file.metadata, file.schema_arrow
-
-            def column(index: int) -> Any:
-                def read_group(_: int, group: int) -> Any:
-                    with parquet.ParquetFile(data, metadata=metadata, pre_buffer=False) as file:
-                        return file.read_row_group(group, [field.name], use_threads=False)[0]
-
-                field = schema.field(index)
-                groups = options.team.map(read_group, range(metadata.num_row_groups))
-                return pa.chunked_array([a for group in groups for a in group.chunks], field.type)
-
-            layout = arrow_layout(schema)._replace(in_file=True)
-            return from_table(layout, column, options, ["Parquet edge table"])
+            if not source.is_plain_file:
+                yield pa.py_buffer(stream.read())
+            else:
+                yield stream if source.opener else str(source.path)
         except pa.ArrowException as error:
             raise InputError(f"cannot be read as Parquet ({error})") from error

@@ -14,7 +14,6 @@ from coterie.graph.graph import Graph
 from coterie.graph.lexicon import Lexicon
 from coterie.graph.options import Options
 from coterie.graph.validate import weight_problem
-from coterie.io.cells import weights_or_fault
 from coterie.io.formats.listing import (
     Listing,
     node_columns,
@@ -26,6 +25,7 @@ from coterie.io.formats.xml_runs import Run, copy_run, end_of_element, find_elem
 from coterie.io.formats.xml_stream import Fields, Scope, XmlStream
 from coterie.io.source import Source
 from coterie.io.spelling import arrow_texts, from_texts
+from coterie.io.text.cells import weights_or_fault
 from coterie.runtime.arrays import Flags, Indices
 from coterie.runtime.errors import InputError
 

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from coterie.graph.arrow import ArrowArray, Bytes, as_arrow, texts_of
 from coterie.io.formats.listing import unescaped
 from coterie.io.spelling import arrow_texts
-from coterie.io.text_buffer import TextBuffer, append_text
+from coterie.io.text.buffer import TextBuffer, append_text
 from coterie.runtime.arrays import Offsets
 from coterie.runtime.kernels import inlined, int64, kernel
 

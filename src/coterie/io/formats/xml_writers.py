@@ -9,14 +9,12 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from coterie.graph.graph import Graph
-from coterie.io.edge_table import edge_arrays
+from coterie.graph.graph import Graph, edge_arrays
 from coterie.io.formats.xml_reader import IDS_ARE_NAMES
 from coterie.io.spelling import printed
 from coterie.io.table_writers import row_batches
 from coterie.runtime.errors import InputError
 
-_BATCH_ELEMENTS = 2**16
 _PROLOGUE = f'<?xml version="1.0" encoding="UTF-8"?>\n<!--{IDS_ARE_NAMES}-->\n'
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"}
 _SPECIAL = re.compile(r'[&<>"\x00-\x1f\ud800-\udfff\ufffe\uffff]')
@@ -47,7 +45,7 @@ def write_graphml(stream: BinaryIO, graph: Graph, columns: Mapping[str, NDArray[
         if graph.weighted:
             yield ['  <key id="weight" for="edge" attr.name="weight" attr.type="double"/>\n']
         yield [f'  <graph id="G" edgedefault="{_direction(graph)}">\n']
-        yield from (map(node, range(len(ids))[rows]) for rows in _batches(len(ids)))
+        yield from (map(node, range(len(ids))[rows]) for rows in row_batches(len(ids)))
         ending = '><data key="weight">{3}</data></edge>' if graph.weighted else "/>"
         yield from _edges(graph, ids, f'    <edge source="{{1}}" target="{{2}}"{ending}\n')
         yield ["  </graph>\n</graphml>\n"]
@@ -81,7 +79,7 @@ def write_gexf(stream: BinaryIO, graph: Graph, columns: Mapping[str, NDArray[Any
             for i, (name, kind, _) in enumerate(attributes)
         )
         yield ["    </attributes>\n    <nodes>\n"]
-        yield from (map(node, range(len(ids))[rows]) for rows in _batches(len(ids)))
+        yield from (map(node, range(len(ids))[rows]) for rows in row_batches(len(ids)))
         yield ["    </nodes>\n    <edges>\n"]
         weight = ' weight="{3}"' if graph.weighted else ""
         form = f'      <edge id="{{0}}" source="{{1}}" target="{{2}}"{weight}/>\n'
@@ -89,10 +87,6 @@ def write_gexf(stream: BinaryIO, graph: Graph, columns: Mapping[str, NDArray[Any
         yield ["    </edges>\n  </graph>\n</gexf>\n"]
 
     stream.writelines("".join(batch).encode() for batch in lines())
-
-
-def _batches(n_elements: int) -> list[slice]:
-    return row_batches(n_elements, _BATCH_ELEMENTS)
 
 
 def _direction(graph: Graph) -> str:
@@ -116,7 +110,7 @@ def _edges(graph: Graph, ids: list[str], form: str) -> Iterator[Iterable[str]]:
     """Batches of `form`, filled in with each edge's number, source, target and weight."""
     sources, targets, weights = edge_arrays(graph)
     names = np.array(ids, object)
-    for rows in _batches(sources.size):
+    for rows in row_batches(sources.size):
         ends = names[sources[rows]], names[targets[rows]]
         yield map(form.format, count(rows.start), *ends, weights[rows].tolist())
 

@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 from coterie.graph.arrow import ArrowArray, first_blank
 from coterie.graph.columns import known_ends, simplified
 from coterie.graph.text_ids import as_integers
-from coterie.io.blocks import LineError, checked_head, parse_blocks
-from coterie.io.cells import parse_normalised
-from coterie.io.covers import COLUMNS
-from coterie.io.dialect import SEPARATORS, is_number, sniff, split
-from coterie.io.levels import lists_levels
-from coterie.io.normalise import Shape, normalise
+from coterie.io.results.covers import COLUMNS
+from coterie.io.results.levels import lists_levels
 from coterie.io.source import Source
 from coterie.io.spelling import matching, unguarded
+from coterie.io.text.blocks import LineError, checked_head, parse_blocks
+from coterie.io.text.cells import parse_normalised
+from coterie.io.text.dialect import SEPARATORS, is_number, sample_of
+from coterie.io.text.normalise import Shape, normalise
 from coterie.runtime.errors import InputError
 from coterie.runtime.threads import Team
 
@@ -63,7 +63,7 @@ def read_label_table(
     if not parsed:
         raise InputError("is empty; it needs a row for each node, with its community")
     columns = [list(chunks) for chunks in zip(*(cells for (cells, _), _ in parsed), strict=True)]
-    lines = np.concatenate([lines.astype(np.int64) + above for (_, lines), above in parsed])
+    lines = np.concatenate([np.add(lines, above, dtype=np.int64) for (_, lines), above in parsed])
 
     names = [str(number) for number in range(1, shape.kept + 1)]
     if source.header or (source.header is None and _has_header(columns, wanted)):
@@ -76,12 +76,17 @@ def read_label_table(
     else:
         node, community = pick_columns(names, wanted)
         _refuse_blanks(columns[node], lines, "node")
-        nodes, labels = _typed(columns[node], verbatim), columns[community]
+        nodes, labels = _typed(columns[node], verbatim, team), columns[community]
         if (weight := weight_column(names, community)) is not None:
-            weights = _typed(columns[weight], verbatim=True)
+            weights = _typed(columns[weight], True, team)
     _refuse_blanks(labels, lines, "community")
     levels = columns[2:] if lists_levels(names) and wanted == Wanted() else []
-    return nodes, _typed(labels, verbatim), weights, [_typed(ids, verbatim) for ids in levels]
+    return (
+        nodes,
+        _typed(labels, verbatim, team),
+        weights,
+        [_typed(ids, verbatim, team) for ids in levels],
+    )
 
 
 def weight_column(names: Sequence[str], community: int) -> int | None:
@@ -143,8 +148,8 @@ def _shape(head: str, sep: str | None) -> Shape:
             return Shape(ord(mark), 3, 3, np.array([False, False, True]))
         if lists_levels(names := top.split(mark)):
             return Shape(ord(mark), len(names), len(names), np.zeros(len(names), bool))
-    dialect = sniff(head, sep, header=False)
-    rows = [*(split(title, dialect.separator) for title in dialect.titles), *dialect.sample]
+    dialect = sample_of(head, sep).dialect(header=False)
+    rows = [*dialect.titles, *dialect.sample]
     width = 1 if all(len(row) == 1 for row in rows) else dialect.width
     numeric = [all(is_number(row[i]) for row in rows[1:] if i < len(row)) for i in range(width)]
     return Shape(ord(dialect.separator), width, width, np.array(numeric))
@@ -176,9 +181,9 @@ def _has_header(columns: list[list[ArrowArray]], wanted: Wanted) -> bool:
     )
 
 
-def _typed(chunks: list[ArrowArray], verbatim: bool) -> NDArray[Any]:
+def _typed(chunks: list[ArrowArray], verbatim: bool, team: Team) -> NDArray[Any]:
     """Integers if all the cells print back the same, and otherwise text."""
-    integers = [as_integers(chunk) for chunk in chunks if len(chunk)]
+    integers = team.map(lambda _, chunk: as_integers(chunk), chunks)
     if all(part is not None for part in integers):
         return np.concatenate([np.empty(0, np.int64), *integers])
     texts = ((chunk if verbatim else unguarded(chunk)).to_pylist() for chunk in chunks)

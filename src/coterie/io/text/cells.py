@@ -10,8 +10,8 @@ from pyarrow import csv
 
 from coterie.graph.arrow import ArrowArray, numbers_of, texts_of
 from coterie.graph.validate import first_invalid, weight_problem
-from coterie.io.blocks import LineError
-from coterie.io.normalise import SEPARATOR, Normalised
+from coterie.io.text.blocks import LineError
+from coterie.io.text.normalise import SEPARATOR, Normalised
 from coterie.runtime.arrays import Floats, Indices
 from coterie.runtime.errors import InputError
 

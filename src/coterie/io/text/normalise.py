@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coterie.graph.arrow import Bytes
-from coterie.io.blocks import LineError
+from coterie.io.text.blocks import LineError
 from coterie.runtime.arrays import Flags, Indices
 from coterie.runtime.kernels import inlined, kernel
 

@@ -8,13 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from coterie.io.layout import (
-    entry,
-    partition_header,
-    partition_of,
-    read_scores,
-    score_entries,
-)
+from coterie.io.layout import entry
+from coterie.io.results.partitions import partition_of, read_changes, read_scores, score_entries
 from coterie.io.table_writers import Column, Table
 from coterie.results.hierarchy import Hierarchy
 from coterie.results.partition import Partition
@@ -30,20 +25,23 @@ def lists_levels(names: Sequence[str]) -> bool:
     return len(names) > 2 and [*names] == ["node", "community", *level_names(len(names) - 2)]
 
 
-def level_columns(hierarchy: Hierarchy) -> Table:
-    columns = [Column(level.ids, level.labels) for level in hierarchy.levels]
+def level_columns(result: object) -> Table:
+    """A column for each level, if the result is a hierarchy."""
+    levels = result.levels if isinstance(result, Hierarchy) else ()
+    columns = [Column(level.ids, level.labels) for level in levels]
     return dict(zip(level_names(len(columns)), columns, strict=True))
 
 
-def hierarchy_header(hierarchy: Hierarchy, settings: Mapping[str, Any]) -> dict[str, Any]:
+def level_entries(hierarchy: Hierarchy) -> dict[str, Any]:
+    """What a hierarchy's header has beyond that of its leaves."""
     levels = [{"communities": len(p), "scores": score_entries(p)} for p in hierarchy.levels]
-    return partition_header(hierarchy.leaves, settings) | {"kind": "hierarchy", "levels": levels}
+    return {"kind": "hierarchy", "levels": levels}
 
 
 def saved_hierarchy(
     header: Any, leaves: Partition, columns: Mapping[str, NDArray[Any]]
 ) -> Hierarchy:
-    """The hierarchy that `hierarchy_header` and `level_columns` described."""
+    """The hierarchy that `level_entries` and `level_columns` described."""
     described = entry(header, "levels", list)
     paths = [entry(columns, name, np.ndarray) for name in level_names(len(described))]
     if leaves.max_size is None or not (levels := _nested_levels(leaves, paths)):
@@ -51,7 +49,7 @@ def saved_hierarchy(
     for depth, level in enumerate(levels[:-1]):
         scores = read_scores(described[depth])
         levels[depth] = replace(leaves, labels=level.labels, ids=level.ids, max_size=None, **scores)
-    return Hierarchy(tuple(levels))
+    return Hierarchy(tuple(levels), read_changes(header))
 
 
 def listed_hierarchy(leaves: Partition, paths: Sequence[NDArray[Any]]) -> Hierarchy | Partition:

@@ -117,6 +117,9 @@ def _numbered(nodes: NDArray[Any]) -> tuple[Indices, NDArray[Any]]:
 def _as_numbers(cells: NDArray[Any]) -> Floats:
     """NaN stands for a cell that holds no number."""
 
+    if cells.dtype != object:
+        return cells.astype(float)
+
     def number(cell: Any) -> float:
         try:
             return float(cell.replace(",", ".") if isinstance(cell, str) else cell)

@@ -14,9 +14,13 @@ _SAMPLE_ROWS = 200
 _SAMPLE_LETTERS = 50_000
 _MAX_TITLES = 8
 _QUOTED = r'"[^"]*(?:""[^"]*)*"'
+# Groups here are atomic, since Python before 3.11.5 gets a group's possessive repeat wrong.
 _LINE = re.compile(
-    rf'([ \t]*[#%][^\r\n]*|(?:[^"\r\n]+|(?<![^,;|\s]){_QUOTED}(?![^,;|\s])|")*+)(?:\r\n|\r|\n)'
+    rf'([ \t]*[#%][^\r\n]*|(?>(?:[^"\r\n]+|(?<![^,;|\s]){_QUOTED}(?![^,;|\s])|")*))(?:\r\n|\r|\n)'
 )
+_SPACED_CELL = re.compile(rf"{_QUOTED}\S*|(?<=\s)# .*|[^ \t]+")
+_PLAIN_CELL = re.compile(r"[^ \t]+")
+_NOT_PLAIN = re.compile(r'["#{]')
 _SURELY_NO_ROW = re.compile(r'[\s,;|"]*$|\s*(#{1,2}|%{1,2})(\s|$)')
 _NUMBER = re.compile(r"[+-]?(\d[\d.,]*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
 _ODD_WEIGHTS = ("nan", "inf", "-inf", "infinity")
@@ -32,7 +36,7 @@ class Dialect(NamedTuple):
     sample: list[Cells]  # the first rows below the header
     numeric: list[bool]  # for each column
     preamble: str  # all the text above those rows
-    titles: list[str]  # its lines that are neither blank, comments nor the header
+    titles: list[Cells]  # its lines that are neither blank, comments nor the header
     is_whole: bool  # whether the sample reaches the end of the head
 
     @property
@@ -48,59 +52,74 @@ class _Line(NamedTuple):
     start: int
     end: int
     text: str
+    is_marked: bool  # as a comment would be
 
-    @property
-    def is_marked(self) -> bool:
-        return self.text.lstrip().startswith(("#", "%"))
+
+class Sample(NamedTuple):
+    """The first rows of a file, before it is known whether the one at `top` is a header."""
+
+    head: str
+    separator: str
+    lines: list[_Line]
+    rows: list[Cells]
+    top: int  # how many are titles
+    is_whole: bool
+
+    def dialect(self, header: bool | None = None, wanted: Sequence[Hashable] = ()) -> Dialect:
+        """`wanted` are the columns that options name, which a header would have."""
+        head, separator, lines, rows, top, is_whole = self
+        if not rows:
+            return Dialect(",", None, [], [False, False], head, [], True)
+        if header is None:
+            header = _is_header(rows[top], rows[top + 1 :], wanted)
+        names, below = rows[top] if header else None, rows[top + header :]
+        if names is not None:
+            names = [names[0].lstrip("#%") if known_ends(names) else names[0], *names[1:]]
+            if below and all(
+                len(row) == len(names) + 1 and row[0] == str(i) for i, row in enumerate(below, 1)
+            ):
+                names = ["", *names]  # R writes no name above its row numbers
+        numeric = _numeric_columns(below, _usual_width(below)[0] if names is None else len(names))
+        preamble = head[: lines[top].end if header else lines[top].start]
+        return Dialect(separator, names, below, numeric, preamble, rows[:top], is_whole)
 
 
 def is_number(cell: str) -> bool:
-    return _NUMBER.fullmatch(cell) is not None
+    return (cell.isdigit() and cell.isascii()) or _NUMBER.fullmatch(cell) is not None
 
 
-def sniff(
-    head: str, sep: str | None = None, header: bool | None = None, wanted: Sequence[Hashable] = ()
-) -> Dialect:
-    """The dialect of a file that starts with `head`. `wanted` are the columns that options name.
+def sample_of(head: str, sep: str | None = None) -> Sample:
+    """The first rows of a file that starts with `head`, split by `sep` or by what fits best.
 
-    >>> dialect = sniff("Our friends\\n\\nFrom;To;Weight\\nAda;Bo;1,5\\n")
+    >>> dialect = sample_of("Our friends\\n\\nFrom;To;Weight\\nAda;Bo;1,5\\n").dialect()
     >>> dialect.describe(), dialect.titles, dialect.sample
-    ('semicolon-separated, with a header', ['Our friends'], [['Ada', 'Bo', '1,5']])
+    ('semicolon-separated, with a header', [['Our friends']], [['Ada', 'Bo', '1,5']])
     """
     lines, is_whole = _sample_lines(head)
     if not lines:
-        return Dialect(",", None, [], [False, False], head, [], True)
+        return Sample(head, ",", [], [], 0, True)
     plain = [line.text for line in lines if not line.is_marked] or [line.text for line in lines]
     separator = _choose_separator(plain) if sep is None else _as_separator(sep)
     gap = _first_gap(lines)
     if sep is None and separator == " " and gap and _choose_separator(plain[gap:]) == "\t":
         separator = "\t"  # the spaces were only those of a title
-    plain_rows = [split(text, separator) for text in plain]
-    width = _usual_width(plain_rows)[0]
-    numeric = _numeric_columns(plain_rows[1:] or plain_rows, width)
-
-    def is_row(line: _Line) -> bool:
-        cells = split(line.text, separator)
-        fits = len(cells) == width and not any(map(_clashes, cells, numeric))
-        return not line.is_marked or fits or (separator != " " and known_ends(cells) is not None)
-
-    lines = [line for line in lines if is_row(line)] or lines
-    rows = [split(line.text, separator) for line in lines]
+    rows = [split(text, separator) for text in plain]
+    width = _usual_width(rows)[0]
+    if len(rows) < len(lines) or lines[0].is_marked:
+        numeric = _numeric_columns(rows[1:] or rows, width)
+        lines = [line for line in lines if _is_row(line, separator, numeric)] or lines
+        rows = [split(line.text, separator) for line in lines]
     top = _count_titles(rows, width, _first_gap(lines))
-    if header is None:
-        header = _is_header(rows[top], rows[top + 1 :], wanted)
-    names, sample = rows[top] if header else None, rows[top + bool(header) :]
-    if names is not None:
-        names = [names[0].lstrip("#%") if known_ends(names) else names[0], *names[1:]]
-        if sample and all(
-            len(row) == len(names) + 1 and row[0] == str(i) for i, row in enumerate(sample, 1)
-        ):
-            names = ["", *names]  # R writes no name above its row numbers
-    width = _usual_width(sample)[0] if names is None else len(names)
-    start = lines[top].end if header else lines[top].start
-    titles = [line.text for line in lines[:top]]
-    numeric = _numeric_columns(sample, width)
-    return Dialect(separator, names, sample, numeric, head[:start], titles, is_whole)
+    return Sample(head, separator, lines, rows, top, is_whole)
+
+
+def _is_row(line: _Line, separator: str, numeric: list[bool]) -> bool:
+    """A line that starts as a comment does is a row only if it fits the columns, or heads them."""
+    if not line.is_marked:
+        return True
+    cells = split(line.text, separator)
+    fits = len(cells) == len(numeric) and not any(map(_clashes, cells, numeric))
+    return fits or (separator != " " and known_ends(cells) is not None)
 
 
 def _sample_lines(head: str) -> tuple[list[_Line], bool]:
@@ -113,7 +132,7 @@ def _sample_lines(head: str) -> tuple[list[_Line], bool]:
         is_long = len(lines) > _MAX_TITLES and match.start() - lines[0].start > _SAMPLE_LETTERS
         if n_plain == _SAMPLE_ROWS or is_long:
             return lines, False
-        lines.append(_Line(*match.span(), match[1]))
+        lines.append(_Line(*match.span(), match[1], match[1].lstrip().startswith(("#", "%"))))
         n_plain += not lines[-1].is_marked
     return lines, True
 
@@ -126,8 +145,10 @@ def _first_gap(lines: list[_Line]) -> int:
 
 def split(line: str, separator: str) -> Cells:
     """A line's cells, for sniffing only."""
+    if separator == " " and not _NOT_PLAIN.search(line):
+        return _PLAIN_CELL.findall(line)
     if separator == " ":
-        cells = re.findall(rf"{_QUOTED}\S*|(?<=\s)# .*|[^ \t]+", line)
+        cells = _SPACED_CELL.findall(line)
         cells = [cell for cell in cells if not cell.startswith("# ")]
         if len(cells) > 2 and cells[2].startswith("{"):  # NetworkX's attributes
             cells[2:] = [" ".join(cells[2:])]
@@ -135,7 +156,7 @@ def split(line: str, separator: str) -> Cells:
         mark = re.escape(separator)
         cells = re.findall(rf"( *(?:{_QUOTED})?[^{mark}]*){mark}", line + separator)
     else:
-        cells = line.split(separator)
+        return [cell.strip(" \t") for cell in line.split(separator)]
     cells = [cell.strip(" \t") for cell in cells]
     return [
         cell[1:-1].replace('""', '"') if cell[:1] == '"' == cell[-1:] else cell for cell in cells
@@ -159,9 +180,14 @@ def _usual_width(rows: list[Cells]) -> tuple[int, float]:
 
 def _choose_separator(lines: list[str]) -> str:
     """The separator that shows a known header, or else gives the most rows one width."""
-    masked = [re.sub(r" \{'.*", " {}", line) for line in lines]
-    masked = [re.sub(_QUOTED, lambda m: re.sub(r"[\s,;|]", "", m[0]), line) for line in masked]
-    tables = {mark: [split(line, mark) for line in masked] for mark in SEPARATORS}
+    text, masked = "".join(lines), lines
+    if '"' in text or "{" in text:  # nothing inside quotes or a dict separates cells
+        masked = [re.sub(r" \{'.*", " {}", line) for line in lines]
+        masked = [re.sub(_QUOTED, lambda m: re.sub(r"[\s,;|]", "", m[0]), line) for line in masked]
+    tables = {
+        mark: [split(line, mark) for line in masked] if mark in text or mark == " " else []
+        for mark in SEPARATORS
+    }
     tables["\t"] = [row if any(row[1:]) else row[:1] for row in tables["\t"]]  # only padding
     widths = {mark: _usual_width(rows) for mark, rows in tables.items()}
 

@@ -9,7 +9,7 @@ from pyarrow import parquet
 import coterie as ct
 from tests.support import BARBELL, edges
 
-SAVED = Path(__file__).parent / "saved"  # never rewrite these: every release must open them
+SAVED = Path(__file__).parents[1] / "saved"  # never rewrite these: every release must open them
 
 
 def again(result, path):
@@ -37,6 +37,7 @@ def test_an_update_from_a_file_equals_one_from_memory(method, format, tmp_path):
         assert saved == kept
         assert saved.changes.equals(kept.changes)
         assert len(saved.changes)
+        assert again(kept, tmp_path / f"third.{format}").changes.equals(kept.changes)
 
 
 @pytest.mark.parametrize("format", ["json", "parquet"])
@@ -108,6 +109,7 @@ def test_version_1_still_updates(format):
         ("settings", {"seed": "x"}),
         (None, {"levels": []}),
         (None, {"next_id": -1}),
+        (None, {"changes": {"community": [1]}}),
     ],
 )
 def test_a_damaged_tree_is_refused(part, change, tmp_path):

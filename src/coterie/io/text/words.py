@@ -12,9 +12,9 @@ from coterie.graph.arrow import ArrowArray, Bytes, as_arrow, as_texts_array, tex
 from coterie.graph.entries import Entries
 from coterie.graph.text_ids import as_integers
 from coterie.graph.validate import first_invalid, weight_problem
-from coterie.io.blocks import LineError, checked_head
-from coterie.io.cells import parse_floats
-from coterie.io.normalise import is_break, next_line
+from coterie.io.text.blocks import LineError, checked_head
+from coterie.io.text.cells import parse_floats
+from coterie.io.text.normalise import is_break, next_line
 from coterie.runtime.arrays import Flags, Floats, Indices, Offsets, offsets_of
 from coterie.runtime.errors import InputError
 from coterie.runtime.kernels import kernel

@@ -1,0 +1,1 @@
+"""One module a kind of saved result, and the tables of labels that other programs write."""
