@@ -1,11 +1,10 @@
-import itertools
-
 import networkx as nx
 import numpy as np
 import pytest
 
 import coterie as ct
-from coterie.cuts.branching import TailSearch
+from coterie.cuts.exact import flows, tails
+from coterie.cuts.exact.known import Known
 from tests.cuts import plain
 
 
@@ -18,36 +17,39 @@ def test_it_equals_enumeration_over_the_atlas():
         assert found.optimal
 
 
-def random_case(seed):
-    n, density = 8 + seed % 10, (0.2, 0.5, 0.9)[seed % 3]
-    network = nx.gnp_random_graph(n, density, seed=seed)
-    if seed % 2:
-        plain.randomly_weighted(network, seed, decades=seed % 7)
-    size = n // 2 if seed % 4 < 2 else 1 + seed % (n - 1)
-    graph, sides = ct.as_graph(network), (np.arange(n) >= size).astype(np.uint32)
-    search = TailSearch(graph.links, size, sides, ct.cut_size(graph, sides))
-    return graph, size, search, plain.least_cut(network, size)
+@pytest.mark.parametrize("search", [flows.search_flows, tails.search_tails])
+def test_each_search_finds_the_least_cut_from_a_bad_start_and_never_overstates_its_bound(search):
+    for seed in range(150):
+        n, density = 7 + seed % 10, (0.2, 0.5, 0.9)[seed % 3]
+        network = nx.gnp_random_graph(n, density, seed=seed)
+        if seed % 2:
+            plain.randomly_weighted(network, seed, decades=seed % 7)
+        size = n // 2 if seed % 4 < 2 else 1 + seed % (n - 1)
+        graph, sides = ct.as_graph(network), (np.arange(n) >= size).astype(np.uint32)
+        known, least = Known(sides, ct.cut_size(graph, sides)), plain.least_cut(network, size)
+        for _ in search(graph.links, known) if known.cut else ():
+            assert known.bound <= least + 1e-8
+        assert (known.sides == 0).sum() == size
+        assert known.bound == known.cut == pytest.approx(least, abs=1e-8)
+        assert ct.cut_size(graph, known.sides) == pytest.approx(least, abs=1e-8)
 
 
-@pytest.mark.parametrize("seed", range(60))
-def test_the_search_finds_the_least_cut_from_a_bad_start(seed):
-    graph, size, search, least = random_case(seed)
-    search.run(lambda: None)
-    assert (search.sides == 0).sum() == size
-    assert ct.cut_size(graph, search.sides) == pytest.approx(least, abs=1e-8)
-
-
-@pytest.mark.parametrize("seed", range(5, 30))
-def test_the_bound_holds_wherever_the_search_stops(seed):
-    _, _, search, least = random_case(seed)
-    bounds = []
-    search.run(lambda: bounds.append(search.bound))
-    assert all(a <= b <= least + 1e-8 for a, b in itertools.pairwise(bounds))
+@pytest.mark.parametrize("seed", range(6))
+def test_the_searches_agree_beyond_enumeration(seed):
+    network = nx.gnm_random_graph(40, 75, seed=seed)
+    graph = ct.as_graph(plain.randomly_weighted(network, seed, decades=seed % 3))
+    sides, cuts = (np.arange(40) >= 20 - seed).astype(np.uint32), []
+    for search in flows.search_flows, tails.search_tails:
+        known = Known(sides, ct.cut_size(graph, sides))
+        list(search(graph.links, known))
+        cuts.append(ct.cut_size(graph, known.sides))
+    assert cuts[0] == pytest.approx(cuts[1], rel=1e-12)
 
 
 def test_known_optima():
     assert ct.exact_bisection(plain.karate()).cut_size == 10
-    assert ct.exact_bisection(plain.grid(8, 8)).cut_size == 8
+    assert ct.exact_bisection(plain.grid(14, 14)).cut_size == 14
+    assert ct.exact_bisection(nx.caveman_graph(11, 5)).cut_size == 6
     assert ct.exact_bisection(nx.hypercube_graph(5)).cut_size == 16
 
 

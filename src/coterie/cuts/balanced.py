@@ -33,7 +33,6 @@ def balanced_partition(
     blocks are halved until there are `k`, and their borders are improved by simulated annealing.
 
     Args:
-        graph: A `Graph`, or anything that `as_graph` accepts.
         k: The number of parts. It may be left out if `sizes` is given.
         imbalance: How far a part may exceed an equal share: 0.03 is 3%.
         sizes: Each part's exact size, in place of `imbalance`. Label i is then part i.
@@ -42,9 +41,6 @@ def balanced_partition(
             total. Unless all are whole numbers, the limit is not rounded.
         effort: How many passes to make. Later ones recombine the best of the earlier. Time grows
             in proportion, and the cut is never above that of one pass. 100 is high.
-        seed: Each seed gives one answer, at any number of threads.
-        threads: By default, as many as the cores that the process may use.
-        progress: `True` for a bar, or a function of (stage, done, total).
 
     Raises:
         InputError: If the limits cannot be met, with the reason.

@@ -39,7 +39,12 @@ class SpectralBounds(NamedTuple):
 
 
 def spectral_bounds(
-    graph: GraphLike, *, sizes: Sizes = None, seed: int = 0, progress: Progress = False
+    graph: GraphLike,
+    *,
+    sizes: Sizes = None,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress = False,
 ) -> SpectralBounds:
     """The least that a bisection into `sizes` can cut, and the most modularity that any can have.
 
@@ -51,7 +56,10 @@ def spectral_bounds(
     >>> round(bounds.cut, 3), round(bounds.modularity, 3)
     (0.658, 0.371)
     """
-    seed, graph = check_seed(seed), undirected_for("spectral_bounds", as_graph(graph))
+    seed, graph = (
+        check_seed(seed),
+        undirected_for("spectral_bounds", as_graph(graph, threads=threads)),
+    )
     parts = check_sizes(sizes, 2, graph.n_nodes)
     if not graph.total_weight:
         return SpectralBounds(0.0, math.nan, 0.0, 0.0)

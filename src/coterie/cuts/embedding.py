@@ -30,8 +30,9 @@ def embed(
 ) -> Floats:
     """Coordinates that put joined nodes near each other: a row for each of `graph.nodes`.
 
-    The columns solve Lx = λDx for the lowest λ above 0, in order. Weighted by degree, each has mean
-    0 and variance 1. Its entry of greatest size is positive.
+    The array has `dimensions` columns, at most 500. They solve Lx = λDx for the lowest λ above 0,
+    in order. Weighted by degree, each has mean 0 and variance 1, and its largest entry in size is
+    positive.
 
     Each component is embedded by itself, and they are then set apart along the first axis. One of
     c nodes fills at most c − 1 columns, and has zeros in the rest.

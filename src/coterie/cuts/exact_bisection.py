@@ -4,16 +4,18 @@ import contextlib
 import math
 
 from coterie.cuts.bounds import cut_bound
-from coterie.cuts.branching import TailSearch
+from coterie.cuts.exact.flows import search_flows
+from coterie.cuts.exact.known import Known, Search
+from coterie.cuts.exact.tails import search_tails
 from coterie.cuts.kernighan_lin import bisect
 from coterie.cuts.scaling import rescaled
 from coterie.cuts.sizes import Sizes, check_sizes, first_node_first
-from coterie.cuts.ticks import ticking
-from coterie.graph.adjacency import Adjacency
+from coterie.cuts.ticks import Tick, ticking
 from coterie.graph.convert import GraphLike, as_graph
-from coterie.graph.graph import undirected_for
+from coterie.graph.graph import Graph, undirected_for
 from coterie.measures.modularity import cut_weight
 from coterie.results.partition import Partition, scored_partition
+from coterie.runtime.arrays import Offsets
 from coterie.runtime.deadline import Deadline
 from coterie.runtime.errors import InputError
 from coterie.runtime.progress import Progress, reporting
@@ -24,6 +26,7 @@ MAX_NODES = 2000  # the search holds tables of n² numbers
 
 _START_WORK = 20_000  # entries, over all of Kernighan–Lin's starts
 _MOST_STARTS = 16
+_HEAD_START = 3_000_000  # work; a search that is over sooner needs no eigenvalue
 
 
 class _OutOfTimeError(Exception):
@@ -36,35 +39,35 @@ def exact_bisection(
     sizes: Sizes = None,
     time_limit: float | None = None,
     seed: int = 0,
+    threads: int | None = None,
     progress: Progress = False,
 ) -> Partition:
     """The two parts of given `sizes`, halves by default, with the least cut between them.
 
     The problem is NP-hard. Expect a proof in seconds up to about 45 nodes if the graph is dense and
-    random, and about 100 if it is sparse or has communities. Above 2,000 nodes there is no search:
+    random, and up to several hundred if few edges are cut. Above 2,000 nodes there is no search:
     a `time_limit` is required, and the result is Kernighan–Lin's with the spectral bound.
 
     Args:
-        graph: A `Graph`, or anything that `as_graph` accepts.
         sizes: How many nodes parts 0 and 1 hold.
         time_limit: Seconds after which to return the best bisection so far, with `optimal` false.
             No bisection cuts less than its `bound`. The first one is always completed.
-        seed: Picks among bisections of equal cut.
-        progress: `True` for a bar, or a function of (stage, done, total).
 
     >>> import coterie as ct
     >>> found = ct.exact_bisection([(1, 2), (2, 3), (3, 1), (3, 4), (4, 5), (5, 6), (6, 4)])
     >>> found.communities, found.cut_size, found.bound, found.optimal
     ([{1, 2, 3}, {4, 5, 6}], 1.0, 1.0, True)
     """
-    deadline, seed, team, graph = Deadline(time_limit), check_seed(seed), Team(1), as_graph(graph)
+    deadline, seed, team = Deadline(time_limit), check_seed(seed), Team(threads)
+    graph = as_graph(graph, threads=threads)
     parts = check_sizes(sizes, 2, graph.n_nodes)
     if graph.n_nodes > MAX_NODES and time_limit is None:
         raise InputError(
             f"exact_bisection searches graphs of up to {MAX_NODES:,} nodes, not {graph.n_nodes:,}; "
             "give a time_limit for a bisection with a bound, or use balanced_partition"
         )
-    links, _, unit = rescaled(undirected_for("exact_bisection", graph))
+    undirected = undirected_for("exact_bisection", graph)
+    links = undirected.links
 
     with reporting(progress) as report:
 
@@ -74,25 +77,38 @@ def exact_bisection(
                 raise _OutOfTimeError
 
         starts = min(_START_WORK // (links.neighbours.size + 1) + 1, _MOST_STARTS)
-        sides = bisect(links, parts, starts, seed, team, ticking(report, "Swapping pairs"))
-        cut, bound, search = cut_weight(graph.links, sides, team), 0.0, None
+        swapping = ticking(report, "Swapping pairs")
+        sides = bisect(rescaled(undirected).links, parts, starts, seed, team, swapping)
+        known = Known(sides, cut_weight(links, sides, team))
+        searches = [_search_spectrum(undirected, known, parts, seed, tick)]
+        if graph.n_nodes <= MAX_NODES:
+            searches += [search_flows(links, known), search_tails(links, known)]
         with contextlib.suppress(_OutOfTimeError):
-            bound = _sharpened(graph.links, cut_bound(links, parts, seed, tick)[0] * unit)
-            if bound < cut and graph.n_nodes <= MAX_NODES:
-                search = TailSearch(graph.links, int(parts[0]), sides, cut)
-                search.run(tick)
+            _take_turns(searches, known, tick)
 
-    if search is not None:
-        sides, cut = search.sides, cut_weight(graph.links, search.sides, team)
-        bound = cut if search.is_finished else max(bound, search.bound)
-    return scored_partition(
-        graph, first_node_first(sides), team, n_parts=2, bound=min(bound, cut), optimal=bound >= cut
-    )
+    sides, optimal = first_node_first(known.sides), known.bound >= known.cut
+    bound = cut_weight(links, sides, team) if optimal else known.bound
+    return scored_partition(graph, sides, team, n_parts=2, bound=bound, optimal=optimal)
 
 
-def _sharpened(links: Adjacency, bound: float) -> float:
-    """A cut above 0 has at least one edge, and is whole if the weights are."""
-    if not bound:
-        return 0.0
-    weights = links.explicit_weights()
-    return float(max(math.ceil(bound) if (weights % 1 == 0).all() else bound, weights.min()))
+def _take_turns(searches: list[Search], known: Known, tick: Tick) -> None:
+    """Give the searches equal work until one has a proof, since none is quickest on all graphs."""
+    spent = dict.fromkeys(searches, 0)
+    while spent and known.bound < known.cut:
+        tick()
+        search = min(spent, key=spent.__getitem__)
+        if (work := next(search, None)) is None:
+            del spent[search]
+        else:
+            spent[search] += work
+
+
+def _search_spectrum(graph: Graph, known: Known, sizes: Offsets, seed: int, tick: Tick) -> Search:
+    """Prove the spectral bound. A cut above 0 has at least one edge, and is whole if all are."""
+    yield _HEAD_START
+    links, _, unit = rescaled(graph)
+    if bound := cut_bound(links, sizes, seed, tick)[0] * unit:
+        weights = graph.links.explicit_weights()
+        known.prove(
+            float(max(math.ceil(bound) if (weights % 1 == 0).all() else bound, weights.min()))
+        )

@@ -27,7 +27,12 @@ _COMPONENTS_TRIED = 8
 
 
 def spectral_bisection(
-    graph: GraphLike, *, sizes: Sizes = None, seed: int = 0, progress: Progress = False
+    graph: GraphLike,
+    *,
+    sizes: Sizes = None,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress = False,
 ) -> Partition:
     """Cut the graph in two parts of given `sizes`, halves by default, along its Fiedler vector.
 
@@ -45,7 +50,7 @@ def spectral_bisection(
 
     Fiedler (1973), "Algebraic connectivity of graphs"; Pothen, Simon and Liou (1990).
     """
-    seed, team, graph = check_seed(seed), Team(1), as_graph(graph)
+    seed, team, graph = check_seed(seed), Team(threads), as_graph(graph, threads=threads)
     size = int(check_sizes(sizes, 2, graph.n_nodes)[0])
     links = rescaled(undirected_for("spectral_bisection", graph)).links
     labels, count = components(links, team)

@@ -45,13 +45,9 @@ def kernighan_lin(
     best run of swaps from its start. Passes repeat until a whole one gains nothing.
 
     Args:
-        graph: A `Graph`, or anything that `as_graph` accepts.
         sizes: How many nodes parts 0 and 1 hold.
         initial: Two parts to improve. They keep their sizes, and the cut never grows.
         starts: Without `initial`, how many bisections to grow and improve: 2, or 4 below 400 nodes.
-        seed: Each seed gives one answer, at any number of threads.
-        threads: How many starts to work on at once.
-        progress: `True` for a bar, or a function of (stage, done, total).
 
     >>> import coterie as ct
     >>> barbell = [(1, 2), (2, 3), (3, 1), (3, 4), (4, 5), (5, 6), (6, 4)]

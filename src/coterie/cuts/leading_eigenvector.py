@@ -32,9 +32,19 @@ from coterie.runtime.threads import Team
 _TOLERANCE = 1e-6
 _MAX_RESOLUTION = 1e100  # already splits every pair, and its square is finite
 _WORTH_THREADS = 20_000  # entries in a round's mean group
-_PEELING_BUDGET = 1_500_000  # entries
+_ROUGH_STEPS = 20
 _SMALL = 500  # nodes; such a group's exact eigenvector costs little
 _PEELED = 0.9  # a split that leaves this share of the nodes together has only peeled the group
+
+
+class _Care(NamedTuple):
+    """How closely the eigenvectors are followed."""
+
+    steps: int  # for one. Those that are still mixed then split a group about equally well
+    peeling: int  # the entries that may be spent on peeling a group, before rough vectors take over
+
+
+_REFINED, _UNREFINED = _Care(80, 1_500_000), _Care(500, 20_000_000)
 
 
 def leading_eigenvector(
@@ -50,17 +60,13 @@ def leading_eigenvector(
 
     A group g, at first a component, is split by the signs of the leading eigenvector of
     Bᵍᵢⱼ = Bᵢⱼ − δᵢⱼ Σₜ Bᵢₜ, where B = A − γkkᵀ/2m and t runs over g. Each side's components,
-    which it always pays to separate, are the next groups.
+    which it always pays to separate, are the next groups. A large group from which splits keep
+    peeling small parts is in the end split by a rough eigenvector, which takes many at once.
 
     Args:
-        graph: A `Graph`, or anything that `as_graph` accepts.
         refine: Improve each split by moving single nodes across it, and at the end move single
-            nodes between all the communities. A large group from which splits keep peeling small
-            parts is then split by a rough eigenvector, which takes many of them at once.
-        resolution: γ. Higher values give smaller communities.
+            nodes between all the communities.
         seed: Picks the eigenvector where the leading eigenvalue is repeated.
-        threads: How many groups to work on at once. It never changes the answer.
-        progress: `True` for a bar, or a function of (stage, done, total).
 
     >>> import coterie as ct
     >>> found = ct.leading_eigenvector([(1, 2), (2, 3), (3, 1), (3, 4), (4, 5), (5, 6), (6, 4)])
@@ -147,10 +153,10 @@ class _Splitter:
         nodes, links, spent = group
         if nodes.size < 2:
             return []
-        degrees, sides = self.degrees[nodes], None
-        if self.refine and spent > _PEELING_BUDGET and nodes.size > _SMALL:
-            sides = self._sides(links, degrees, tick, rough=True)
-        if sides is None and (sides := self._sides(links, degrees, tick, rough=False)) is None:
+        degrees, sides, care = self.degrees[nodes], None, _REFINED if self.refine else _UNREFINED
+        if spent > care.peeling and nodes.size > _SMALL:
+            sides = self._sides(links, degrees, _ROUGH_STEPS, tick)
+        if sides is None and (sides := self._sides(links, degrees, care.steps, tick)) is None:
             return []
 
         # The eigenvector would only peel a side's components off one by one, at great cost.
@@ -161,11 +167,11 @@ class _Splitter:
             for members, inner in pieces(links, labels, count, range(count))
         ]
 
-    def _sides(self, links: Adjacency, degrees: Floats, tick: Tick, rough: bool) -> Indices | None:
+    def _sides(self, links: Adjacency, degrees: Floats, steps: int, tick: Tick) -> Indices | None:
         """A split that gains, if the eigenvector gives one."""
         problem = modularity_problem(links, degrees, self.scale)
-        leading = lowest_pair(problem, _TOLERANCE, self.seed, tick, rough=rough)
-        if leading.value >= 0 and not rough:
+        leading = lowest_pair(problem, _TOLERANCE, self.seed, tick, steps)
+        if leading.value >= leading.error:
             return None
         sides = (leading.vector > 0).astype(np.uint32)
         if self.refine:

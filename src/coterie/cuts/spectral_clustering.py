@@ -39,13 +39,9 @@ def spectral_clustering(
     social graph it spends its clusters on dangling trees and tiny components, which τ > 0 prevents.
 
     Args:
-        graph: A `Graph`, or anything that `as_graph` accepts.
         k: How many clusters. A graph of `k` components gives those.
         regularisation: τ as a multiple of the mean degree. By default 0 and 1 are both tried, and
             the clusters of higher modularity are returned.
-        seed: Each seed gives one answer, at any number of threads.
-        threads: By default, as many as the cores that the process may use.
-        progress: `True` for a bar, or a function of (stage, done, total).
 
     >>> import coterie as ct
     >>> barbell = [(1, 2), (2, 3), (3, 1), (3, 4), (4, 5), (5, 6), (6, 4)]

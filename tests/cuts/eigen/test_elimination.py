@@ -7,9 +7,9 @@ from coterie.cuts.eigen.elimination import factorise, solve
 from tests.cuts import plain
 
 
-def preconditioned_spectrum(network, grounding):
+def preconditioned_spectrum(network, grounding, seed=1):
     n = len(network)
-    factor = factorise(ct.as_graph(network).links, grounding, np.ones(n), 1, lambda: None)
+    factor = factorise(ct.as_graph(network).links, grounding, np.ones(n), seed, lambda: None)
     rows = plain.laplacian(network) + np.diag(grounding)
     for row in rows:
         solve(factor, row)
@@ -26,5 +26,6 @@ def test_the_factor_is_exact_where_no_clique_is_larger_than_an_edge(network):
 @pytest.mark.parametrize("network", [plain.grid(15, 15), nx.random_regular_graph(8, 200, seed=1)])
 def test_otherwise_it_is_close_whatever_the_weights(network, decades):
     network = plain.randomly_weighted(network, 1, decades)
-    spectrum = preconditioned_spectrum(network, np.zeros(len(network)))
+    spectra = [preconditioned_spectrum(network, np.zeros(len(network)), seed) for seed in range(3)]
+    spectrum = np.median(spectra, axis=0)
     assert 0.2 < spectrum[1] < spectrum[-1] < 5

@@ -6,8 +6,15 @@ import numpy as np
 
 from coterie.runtime.arrays import Floats
 from coterie.runtime.kernels import inlined, kernel
+from coterie.runtime.seeds import random_fraction
 
 _NEGLIGIBLE = 1e-17
+
+
+@kernel
+def fill_randomly(vector: Floats, seed: int) -> None:
+    for i in range(vector.size):
+        vector[i] = random_fraction(seed, i) - 0.5
 
 
 @kernel

@@ -12,19 +12,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coterie.cuts.eigen.dense import dot, jacobi_sweep, orthonormalise, project_out
+from coterie.cuts.eigen.dense import dot, fill_randomly, jacobi_sweep, orthonormalise, project_out
 from coterie.cuts.eigen.elimination import NO_FACTOR, Factor, factorise, solve
 from coterie.cuts.eigen.problems import Operator, Problem, multiply
 from coterie.cuts.ticks import Tick
 from coterie.runtime.arrays import Floats
 from coterie.runtime.kernels import inlined, kernel
-from coterie.runtime.seeds import random_fraction
 
 SPARE_ROWS = 2  # of a basis, after the vector being improved: its last step, and its residual
+MOST_STEPS = 5000
 
-_ROUND_STEPS = 50  # these cost about as much as a factor, which may be made after any round
-_ROUGH_STEPS = 20
-_MAX_ROUNDS = 100
+_FIRST_STEPS, _ROUND_STEPS = 12, 50  # a factor may be made after each round
+_FACTOR_OVERHEAD = 3000  # nodes times steps; a small problem is often done sooner without one
 _WORK_PER_CALL = 20_000_000
 _ROUNDING = 2e-15  # a residual below this share of the operator's norm is noise
 
@@ -36,16 +35,16 @@ class Eigenpair(NamedTuple):
 
 
 def lowest_pair(
-    problem: Problem, tolerance: float, seed: int, tick: Tick, *, rough: bool = False
+    problem: Problem, tolerance: float, seed: int, tick: Tick, steps: int = MOST_STEPS
 ) -> Eigenpair:
     """The lowest eigenpair but for the constant vector, which must be an eigenvector.
 
-    A `rough` vector has had only a few steps, so it is still a mix of the lowest ones.
+    If `steps` are too few, the vector is still a mix of the lowest ones.
     """
     basis = np.empty((2 + SPARE_ROWS, problem.roots.size))
     basis[0] = problem.roots.size**-0.5
     fill_randomly(basis[1], seed)
-    return Descent(problem, tolerance, seed, tick).improve(basis, 1, rough)
+    return Descent(problem, tolerance, seed, tick).improve(basis, 1, steps)
 
 
 class _Goal(NamedTuple):
@@ -70,32 +69,37 @@ class Descent:
             diagonal=problem.operator.diagonal - problem.floor
         )
 
-    def improve(self, basis: Floats, index: int, rough: bool = False) -> Eigenpair:
+    def improve(self, basis: Floats, index: int, steps: int = MOST_STEPS) -> Eigenpair:
         """Make row `index` the lowest eigenvector that is orthogonal to the rows before it."""
         problem, n = self._problem, basis.shape[1]
         arrays = basis, index, np.empty((3, n)), np.empty((2, 3, 3))
-        per_call = max(1, _WORK_PER_CALL // (problem.links.neighbours.size + n * (index + 10)))
+        per_call = 1 + _WORK_PER_CALL // (problem.links.neighbours.size + n * (index + 10))
         lowest, least, is_fresh = math.inf, math.inf, True
-        steps = _ROUGH_STEPS if rough else _ROUND_STEPS
-        for _ in range(_MAX_ROUNDS):
-            for done in range(0, steps, per_call):
-                self._tick()
-                count = min(per_call, steps - done)
-                height, residual, is_done = _descend(
-                    self._operator, self._factor, self._goal, *arrays, count, is_fresh
-                )
-                is_fresh = False
-                if is_done:
-                    break
-            # Rounding in a hub's long row can keep the residual from ever reaching its goal.
-            if is_done or rough or (height >= lowest * (1 - _ROUNDING) and residual > least / 2):
+        due = _FIRST_STEPS + _FACTOR_OVERHEAD // n  # the steps left in this round
+        while True:
+            self._tick()
+            count = min(per_call, due, steps)
+            height, residual, is_done = _descend(
+                self._operator, self._factor, self._goal, *arrays, count, is_fresh
+            )
+            due, steps, is_fresh = due - count, steps - count, False
+            if is_done or not steps:
                 break
-            lowest, least = min(lowest, height), min(least, residual)
-            if self._factor is NO_FACTOR and self._is_crowded(height):
-                grounding = np.maximum(problem.excess - problem.floor - height, 0)
-                arguments = problem.links, grounding * problem.roots**2, problem.roots
-                self._factor, is_fresh = factorise(*arguments, self._seed, self._tick), True
+            if due:
+                continue
+            # Rounding in a hub's long row can keep the residual from ever reaching its goal.
+            if height >= lowest * (1 - _ROUNDING) and residual > least / 2:
+                break
+            lowest, least, due = min(lowest, height), min(least, residual), _ROUND_STEPS
+            if self._factor is NO_FACTOR and steps >= due and self._is_crowded(height):
+                self._factor, is_fresh = self._factorise(height), True
         return Eigenpair(problem.floor + height, basis[index], residual + _ROUNDING * problem.norm)
+
+    def _factorise(self, height: float) -> Factor:
+        """Factor the operator less its eigenvalue, as far as that is a grounded Laplacian."""
+        _, links, excess, roots, floor, _ = self._problem
+        grounding = np.maximum(excess - floor - height, 0) * roots**2
+        return factorise(links, grounding, roots, self._seed, self._tick)
 
     def _is_crowded(self, height: float) -> bool:
         """Whether the Laplacian's small eigenvalues are what slows the descent, so a factor pays.
@@ -105,12 +109,6 @@ class Descent:
         problem = self._problem
         usual_degree = (problem.operator.diagonal - problem.excess).mean()
         return height <= usual_degree / 10 or 0 < -(problem.floor + height) <= usual_degree / 2
-
-
-@kernel
-def fill_randomly(vector: Floats, seed: int) -> None:
-    for i in range(vector.size):
-        vector[i] = random_fraction(seed, i) - 0.5
 
 
 @kernel
@@ -147,7 +145,7 @@ def _descend(
         if is_done or not count:
             return value, residual, is_done
 
-        if factor.ranks.size:
+        if factor.pivots.size:
             solve(factor, direction)
         else:
             shift = abs(goal.floor + value) + _ROUNDING * goal.norm

@@ -10,36 +10,36 @@ from typing import NamedTuple
 
 import numpy as np
 
+from coterie.cuts.eigen.dense import fill_randomly
 from coterie.cuts.ticks import Tick
 from coterie.graph.adjacency import Adjacency, row, weight_at
 from coterie.runtime.arrays import Floats, Indices, Offsets
-from coterie.runtime.kernels import inlined, kernel
+from coterie.runtime.kernels import inlined, int64, kernel, uint32
 from coterie.runtime.seeds import random_fraction
 
 _END = -1
-_ENTRIES_PER_CALL = 1_000_000
+_STEPS_PER_CALL = 1_000_000
+_MOST_LINKS, _LOTS = 1000, 16
 
 
 class Factor(NamedTuple):
-    """Column i passes `shares` of node i's value on to `targets`. Nodes are numbered by `ranks`."""
+    """Elimination as a list of steps: each passes a share of one node's value on to another."""
 
-    ranks: Indices
-    offsets: Offsets
+    sources: Indices
     targets: Indices
     shares: Floats
     pivots: Floats
     roots: Floats  # the factored matrix is divided by these on both sides
-    values: Floats  # scratch
 
 
-NO_FACTOR = Factor(
-    np.empty(0, np.uint32), np.empty(0, np.int64), np.empty(0, np.uint32), *np.empty((4, 0))
-)
+NO_FACTOR = Factor(*np.empty((2, 0), np.uint32), *np.empty((3, 0)))
 
 
 class _Remainder(NamedTuple):
     """The graph not yet eliminated. Each edge is in a linked list at its earlier end."""
 
+    order: Indices
+    ranks: Indices  # each node's place in `order`
     heads: Offsets
     following: Offsets
     ends: Indices
@@ -50,76 +50,88 @@ class _Remainder(NamedTuple):
 def factorise(links: Adjacency, grounding: Floats, roots: Floats, seed: int, tick: Tick) -> Factor:
     """The factor of L + diag(`grounding`), eliminating nodes of few links first."""
     n, n_edges = links.n_nodes, links.neighbours.size // 2
-    order = (links.counts() + np.random.default_rng(seed).random(n)).argsort(kind="stable")
-    ranks = np.empty(n, np.uint32)
+    # Within a lot the nodes keep their order, which is kind to the cache.
+    lots = np.empty(n)
+    fill_randomly(lots, seed)
+    classes = (np.minimum(links.counts(), _MOST_LINKS) + lots + 0.5) * _LOTS
+    order, ranks = (
+        classes.astype(np.uint16).argsort(kind="stable").astype(np.uint32),
+        np.empty(n, np.uint32),
+    )
     ranks[order] = np.arange(n)
     lists = np.full(n, _END), np.empty(n_edges, np.int64), np.empty(n_edges, np.uint32)
-    rest = _Remainder(*lists, np.empty(n_edges), grounding[order])
-    _list_edges(links, ranks, rest)
+    rest = _Remainder(order, ranks, *lists, np.empty(n_edges), grounding.copy())
+    _list_edges(links, rest)
 
-    offsets, pivots, tally = np.zeros(n + 1, np.int64), np.empty(n), np.zeros(n)
-    factor = Factor(ranks, offsets, NO_FACTOR.targets, NO_FACTOR.shares, pivots, roots, np.empty(n))
-    slots, done = np.empty(n, np.int64), 0
+    pivots, scratch, batches, done = (
+        np.empty(n),
+        (np.zeros(n), np.empty(n), np.empty(n, np.int64)),
+        [],
+        0,
+    )
+    room = n + min(4 * n_edges, _STEPS_PER_CALL)
     while done < n:
         tick()
-        if factor.targets.size < offsets[done] + n:
-            room = np.empty(max(factor.targets.size, 2 * n_edges + n), np.uint32)
-            factor = factor._replace(
-                targets=np.append(factor.targets, room),
-                shares=np.append(factor.shares, np.empty(room.size)),
-            )
-        done = _eliminate(done, rest, factor, tally, slots, seed)
-    return factor
+        batch = Factor(*np.empty((2, room), np.uint32), np.empty(room), pivots, roots)
+        done, count = _eliminate(done, rest, batch, *scratch, seed + done)
+        batches.append((batch.sources[:count], batch.targets[:count], batch.shares[:count]))
+    sources, targets, shares = map(np.concatenate, zip(*batches, strict=True))
+    return Factor(sources, targets, shares, pivots, roots)
 
 
 @kernel
 def solve(factor: Factor, vector: Floats) -> None:
     """Multiply `vector` by the inverse of the factored matrix."""
-    ranks, offsets, targets, shares, pivots, roots, values = factor
+    sources, targets, shares, pivots, roots = factor
     for node in range(vector.size):
-        values[ranks[node]] = vector[node] * roots[node]
+        vector[node] *= roots[node]
+    for step in range(shares.size):
+        vector[targets[step]] += shares[step] * vector[sources[step]]
     for node in range(vector.size):
-        value = values[node]
-        for entry in range(np.uint64(offsets[node]), np.uint64(offsets[node + 1])):
-            values[targets[entry]] += shares[entry] * value
-    for node in range(vector.size - 1, -1, -1):
-        value = values[node] / pivots[node]
-        for entry in range(np.uint64(offsets[node]), np.uint64(offsets[node + 1])):
-            value += shares[entry] * values[targets[entry]]
-        values[node] = value
+        vector[node] /= pivots[node]
+    for undone in range(shares.size):
+        step = np.uint64(shares.size - 1 - undone)
+        vector[sources[step]] += shares[step] * vector[targets[step]]
     for node in range(vector.size):
-        vector[node] = values[ranks[node]] * roots[node]
+        vector[node] *= roots[node]
 
 
 @kernel
-def _list_edges(links: Adjacency, ranks: Indices, rest: _Remainder) -> None:
-    slot = 0
-    for node in range(ranks.size):
+def _list_edges(links: Adjacency, rest: _Remainder) -> None:
+    slot = int64(0)
+    for node in range(links.offsets.size - 1):
         for entry in row(links, node):
-            if ranks[node] < ranks[links.neighbours[entry]]:
-                _join(
-                    rest, slot, ranks[node], ranks[links.neighbours[entry]], weight_at(links, entry)
-                )
+            if node < links.neighbours[entry]:
+                _join(rest, slot, uint32(node), links.neighbours[entry], weight_at(links, entry))
                 slot += 1
 
 
 @inlined
 def _join(rest: _Remainder, slot: int, one: int, other: int, weight: float) -> None:
-    earlier = min(one, other)
-    rest.ends[slot], rest.weights[slot] = max(one, other), weight
+    earlier = one if rest.ranks[one] < rest.ranks[other] else other
+    rest.ends[slot], rest.weights[slot] = one ^ other ^ earlier, weight
     rest.following[slot], rest.heads[earlier] = rest.heads[earlier], slot
 
 
 @kernel
 def _eliminate(
-    first: int, rest: _Remainder, factor: Factor, tally: Floats, slots: Offsets, seed: int
-) -> int:
-    """Eliminate nodes from `first` on, while the factor has room. Returns the next node."""
-    n, running = tally.size, factor.values
-    for node in range(first, n):
-        start = factor.offsets[node]
-        if start + n > factor.targets.size or start > factor.offsets[first] + _ENTRIES_PER_CALL:
-            return node
+    first: int,
+    rest: _Remainder,
+    factor: Factor,
+    tally: Floats,
+    running: Floats,
+    slots: Offsets,
+    seed: int,
+) -> tuple[int, int]:
+    """Eliminate nodes from rank `first` on, while `factor` has room.
+
+    Returns the next rank, and how many steps were written.
+    """
+    n, start = tally.size, 0
+    for rank in range(first, n):
+        if start + n > factor.targets.size:
+            return rank, start
+        node = rest.order[rank]
         count = _gather(rest, node, tally, factor.targets[start:], slots)
         neighbours = factor.targets[start : start + count]
         _sort_by(neighbours, tally)
@@ -129,18 +141,19 @@ def _eliminate(
             running[i] = total
         # A component's last node has no pivot, as L is singular. Any value pins it down.
         pivot = total + rest.grounding[node] if count else max(rest.grounding[node], 1e-4)
-        factor.pivots[node], factor.offsets[node + 1] = pivot, start + count
+        factor.pivots[node] = pivot
 
         for i in range(count):
             share = factor.shares[start + i] = tally[neighbours[i]] / pivot
-            tally[neighbours[i]] = 0.0
+            factor.sources[start + i], tally[neighbours[i]] = node, 0.0
             rest.grounding[neighbours[i]] += share * rest.grounding[node]
             if i + 1 < count:  # one edge stands for those to all the heavier neighbours
                 heavier = total - running[i]
                 drawn = running[i] + heavier * random_fraction(seed, start + i)
                 partner = neighbours[_first_above(running, drawn, i + 1, count - 1)]
                 _join(rest, slots[i], neighbours[i], partner, max(share * heavier, 1e-200))
-    return n
+        start += count
+    return n, start
 
 
 @inlined

@@ -12,8 +12,8 @@ import math
 
 import numpy as np
 
-from coterie.cuts.eigen.dense import add_multiple, diagonalise, dot, orthonormalise
-from coterie.cuts.eigen.descent import SPARE_ROWS, Descent, fill_randomly
+from coterie.cuts.eigen.dense import add_multiple, diagonalise, dot, fill_randomly, orthonormalise
+from coterie.cuts.eigen.descent import SPARE_ROWS, Descent
 from coterie.cuts.eigen.problems import Operator, Problem, multiply
 from coterie.runtime.arrays import Floats
 from coterie.runtime.errors import InputError
@@ -28,7 +28,7 @@ _FEWEST_FOR_BLOCK = 3
 _ROUNDS = 8
 _MAX_DEGREE = 30
 _MAX_GROWTH = math.log(1e8)  # in one round; more would drown the higher vectors in the lower
-_CROWDED = 0.002  # a block that lies this near the floor is left to descent and its factor
+_CROWDED = 0.03  # a block that lies this near the floor is left to descent and its factor
 
 
 def check_vector_count(name: str, count: int) -> None:

@@ -8,17 +8,17 @@ problem on the last n − d nodes, so those are solved first, from the shortest 
 Verfaillie, Lemaître and Schiex (1996), "Russian doll search".
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from coterie.cuts.ticks import Tick
+from coterie.cuts.exact.known import CLEARLY, WORK_PER_CALL, Known, Search
 from coterie.graph.adjacency import Adjacency
 from coterie.runtime.arrays import Floats, Indices, Offsets
 from coterie.runtime.kernels import inlined, kernel
 
-_WORK_PER_CALL = 3_000_000
-_CLEARLY = 1 - 1e-12  # a cut must be below this share of another to count as less
+_CALL = 3000  # the work of a call from Python
 
 
 class _Tree(NamedTuple):
@@ -34,60 +34,52 @@ class _Tree(NamedTuple):
     best_sides: Indices
     scratch: Floats
 
+    @staticmethod
+    def of(weights: Floats) -> "_Tree":
+        n = len(weights)
+        tables = np.zeros((n + 1, n + 1)), np.zeros((n + 1, 2, n)), np.zeros(n + 1)
+        counts, sides = np.zeros((2, n + 1), np.int64), np.zeros((2, n), np.uint32)
+        return _Tree(weights, *tables, counts[0], counts[1], sides[0], sides[1], np.empty(n))
 
-class TailSearch:
-    """Finds the least cut with `size` nodes on side 0, given `sides` that have this `cut`.
 
-    If `run` is interrupted, `sides` is the best so far and `bound` still holds.
-    """
+def search_tails(links: Adjacency, known: Known) -> Search:
+    """Improve `known` until it is proved the best."""
+    n, on_0 = links.n_nodes, int((known.sides == 0).sum())
+    weights = np.zeros((n, n))
+    weights[links.owners(), links.neighbours] = links.explicit_weights()
+    order = _most_attached_first(weights)
+    tree = _Tree.of(weights[np.ix_(order, order)])
+    least = tree.least
+    for first in range(n - 2, 0, -1):
+        length = n - first
+        wanted = range(max(on_0 - first, 0), min(on_0, length) + 1)
+        for size in wanted:
+            if length - size < size and length - size in wanted:
+                least[first, size] = least[first, length - size]
+            elif 0 < size < length:
+                # At worst, all of the first node's edges join a cut of the next tail.
+                worst = (
+                    least[first + 1, size - 1 : size + 1].min() + tree.weights[first, first:].sum()
+                )
+                for cut, work in _solve(tree, first, size, min(known.cut, worst)):
+                    least[first, size] = cut
+                    yield work
+        known.prove(float(least[first, wanted].min()))
+    for cut, work in _solve(tree, 0, on_0, known.cut):
+        if cut < known.cut:
+            known.sides, known.cut = tree.best_sides[order.argsort()], cut
+        yield work
+    known.prove(known.cut)
 
-    def __init__(self, links: Adjacency, size: int, sides: Indices, cut: float) -> None:
-        n, weights = links.n_nodes, links.to_scipy().toarray()
-        self._order, self._size, self._cut = _most_attached_first(weights), size, cut
-        self.bound, self.is_finished = 0.0, False
-        self._tree = _Tree(
-            np.ascontiguousarray(weights[self._order][:, self._order]),
-            np.zeros((n + 1, n + 1)),
-            np.zeros((n + 1, 2, n)),
-            np.zeros(n + 1),
-            np.zeros(n + 1, np.int64),
-            np.zeros(n + 1, np.int64),
-            np.zeros(n, np.uint32),
-            sides[self._order],
-            np.empty(n),
-        )
 
-    @property
-    def sides(self) -> Indices:
-        return self._tree.best_sides[self._order.argsort()]
-
-    def run(self, tick: Tick) -> None:
-        least, n = self._tree.least, self._order.size
-        for first in range(n - 2, -1, -1):
-            length = n - first
-            wanted = range(max(self._size - first, 0), min(self._size, length) + 1)
-            for size in wanted:
-                if length - size < size and length - size in wanted:
-                    least[first, size] = least[first, length - size]
-                elif 0 < size < length:
-                    least[first, size] = self._solve(first, size, tick)
-            self.bound = max(self.bound, float(least[first, wanted].min()))
-        self.is_finished = True
-
-    def _solve(self, first: int, size: int, tick: Tick) -> float:
-        """The least cut of a tail, or the known cut of the whole graph if that is lower."""
-        tree, cut = self._tree, self._cut
-        if first:  # at worst, all of the first node's edges join a cut of the next tail
-            shorter = tree.least[first + 1, size - 1 : size + 1].min()
-            cut = min(cut, shorter + tree.weights[first, first:].sum())
-        tree.costs[first], tree.cuts[first], tree.lacking[first] = 0.0, 0.0, size
-        # With equal sides, a mirror image gives nothing new.
-        tree.untried[first] = 1 if 2 * size == self._order.size - first else 2
-        depth = first
-        while depth >= first:
-            tick()
-            depth, cut = _explore(tree, first, depth, cut)
-        return cut
+def _solve(tree: _Tree, first: int, size: int, cut: float) -> Iterator[tuple[float, int]]:
+    """Search a tail for less than `cut`. At each pause, give the least so far and the work done."""
+    tree.costs[first], tree.cuts[first], tree.lacking[first] = 0.0, 0.0, size
+    # With equal sides, a mirror image gives nothing new.
+    depth, tree.untried[first] = first, 1 if 2 * size == tree.sides.size - first else 2
+    while depth >= first:
+        depth, cut, work = _explore(tree, first, depth, cut)
+        yield cut, work + _CALL
 
 
 def _most_attached_first(weights: Floats) -> Offsets:
@@ -101,11 +93,11 @@ def _most_attached_first(weights: Floats) -> Offsets:
 
 
 @kernel
-def _explore(tree: _Tree, first: int, depth: int, best: float) -> tuple[int, float]:
-    """Go on searching from `depth`, which falls below `first` at the end. Also returns the best."""
+def _explore(tree: _Tree, first: int, depth: int, best: float) -> tuple[int, float, int]:
+    """Go on from `depth`, which ends below `first`. Also returns the best cut and the work."""
     weights, least, costs, cuts, lacking, untried, sides, best_sides, _ = tree
     n, work = sides.size, 0
-    while depth >= first and work < _WORK_PER_CALL:
+    while depth >= first and work < WORK_PER_CALL:
         if not untried[depth]:
             depth -= 1
             continue
@@ -116,13 +108,13 @@ def _explore(tree: _Tree, first: int, depth: int, best: float) -> tuple[int, flo
         cuts[rest] = cuts[depth] + costs[depth, side, depth]
         if not 0 <= lacking[rest] <= n - rest:
             continue
-        allowance = best * _CLEARLY - cuts[rest] - least[rest, lacking[rest]]
+        allowance = best * CLEARLY - cuts[rest] - least[rest, lacking[rest]]
         if allowance <= 0:
             continue
         for node in range(np.uint64(rest), np.uint64(n)):
             costs[rest, side, node] = costs[depth, side, node]
             costs[rest, 1 - side, node] = costs[depth, 1 - side, node] + weights[depth, node]
-        work += n - depth
+        work += 2 * (n - depth) + 20
         if not _can_cost_less(tree, rest, allowance):
             continue
         if rest < n:
@@ -131,7 +123,7 @@ def _explore(tree: _Tree, first: int, depth: int, best: float) -> tuple[int, flo
             best = cuts[n]
             for node in range(n if first == 0 else 0):
                 best_sides[node] = sides[node]
-    return depth, best
+    return depth, best, work
 
 
 @inlined
