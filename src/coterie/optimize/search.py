@@ -34,7 +34,7 @@ _MAX_DEFAULT_ITERATIONS = 3
 _TINY_ENTRIES = 2**11  # a second iteration on such a graph takes no time
 _RESTART_ENTRIES, _RESTARTS = 2**7, 6
 _CHEAP_SHARE = 0.3  # the first level with at most this share of the entries is searched twice
-_FREE_ENTRIES = 2**22  # coarse levels may always hold this many entries
+_FREE_ENTRIES = 2**20  # coarse levels may always hold this many entries
 
 
 class _Step(NamedTuple):
