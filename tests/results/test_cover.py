@@ -23,6 +23,7 @@ def test_its_views_agree(cover):
     assert list(frame) == ["node", "community", "weight"]
     assert frame.groupby("community").node.apply(set).tolist() == cover.communities
     assert cover.summary()["shared"].tolist() == [1, 1]
+    assert cover.modularity == pytest.approx(cover.summary()["modularity"].sum())
 
 
 def test_it_is_immutable_and_pickles(cover):

@@ -77,14 +77,14 @@ def _measure(
     from coterie.measures.nulls import null_model
     from coterie.results.coerce import as_labels
     from coterie.results.communities import description
-    from coterie.results.cover import memberships_on, scored_cover
+    from coterie.results.cover import cover_of, memberships_on
     from coterie.results.partition import scored_partition
     from coterie.runtime.threads import Team
 
     team, model = Team(threads), null_model(graph, null, 1.0 if resolution is None else resolution)
     found: Any
     if isinstance(saved, ct.Cover):
-        found = scored_cover(graph, memberships_on(saved, graph.nodes), team, saved.ids)
+        found = cover_of(graph, memberships_on(saved, graph.nodes), saved.ids)
     else:
         labels, ids = as_labels(saved, graph.nodes)
         found = scored_partition(graph, labels, team, null=model, n_parts=ids.size)

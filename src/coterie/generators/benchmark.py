@@ -13,7 +13,7 @@ from coterie.graph.graph import Graph
 from coterie.graph.groups import group_by
 from coterie.graph.validate import check_node_count
 from coterie.measures.memberships import Memberships
-from coterie.results.cover import scored_cover
+from coterie.results.cover import cover_of
 from coterie.results.partition import scored_partition
 from coterie.runtime.arrays import Indices, Offsets
 from coterie.runtime.errors import InputError, check_count, check_number
@@ -97,7 +97,7 @@ def lfr(
     sources, targets = _wire(communities, everyone, held, highest - degrees, seed, team)
     graph = build_graph(np.arange(n), sources, targets, team=team)
     if overlap:
-        return graph, scored_cover(graph, held, team)
+        return graph, cover_of(graph, held)
     return graph, scored_partition(graph, labels, team)
 
 

@@ -11,7 +11,7 @@ from coterie.overlap.leftovers import with_leftovers
 from coterie.overlap.scale import fitted_homes, subdivided
 from coterie.overlap.tidying import tidied, without_loners
 from coterie.overlap.widening import Widener
-from coterie.results.cover import Cover, scored_cover
+from coterie.results.cover import Cover, cover_of
 from coterie.runtime.progress import Progress, reporting
 from coterie.runtime.seeds import check_seed
 from coterie.runtime.threads import Team
@@ -53,7 +53,7 @@ def overlapping(
     links, is_fitted, is_small = plain.links, resolution is None, plain.n_edges <= _SMALL_EDGES
     with reporting(progress) as report:
         if not links.neighbours.size:
-            return scored_cover(graph, Memberships.from_labels(np.arange(graph.n_nodes)), team)
+            return cover_of(graph, Memberships.from_labels(np.arange(graph.n_nodes)))
         if is_fitted:
             homes = fitted_homes(plain, is_small, seed, team, report)
         else:
@@ -67,4 +67,4 @@ def overlapping(
             widener.sweep()
         widener.sweep()
     held = without_loners(links, widener.held, widener.homes, team) if is_fitted else widener.held
-    return scored_cover(graph, tidied(links, held, team), team)
+    return cover_of(graph, tidied(links, held, team))

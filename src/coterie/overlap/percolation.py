@@ -9,7 +9,7 @@ from coterie.graph.graph import undirected_for
 from coterie.measures.memberships import Memberships, inner_weights
 from coterie.overlap.clique_chains import chained_cliques
 from coterie.overlap.triangles import chained_triangles
-from coterie.results.cover import Cover, scored_cover
+from coterie.results.cover import Cover, cover_of
 from coterie.runtime.arrays import Indices
 from coterie.runtime.errors import check_count
 from coterie.runtime.progress import Progress, Report, reporting
@@ -41,7 +41,7 @@ def clique_percolation(
     with reporting(progress) as report:
         members, labels = _chains(core, k, team, report)
     held = Memberships.from_pairs(graph.n_nodes, core.nodes[members], labels)
-    return scored_cover(graph, held.weighed(inner_weights(links, held, team)), team)
+    return cover_of(graph, held.weighed(inner_weights(links, held, team)))
 
 
 def _chains(core: Core, k: int, team: Team, report: Report) -> tuple[Indices, Indices]:

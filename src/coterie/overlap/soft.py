@@ -6,9 +6,8 @@ from coterie.graph.convert import GraphLike, as_graph
 from coterie.graph.graph import undirected_for
 from coterie.measures.memberships import Memberships
 from coterie.results.coerce import PartitionLike, as_labels
-from coterie.results.cover import Cover, scored_cover
+from coterie.results.cover import Cover, cover_of
 from coterie.runtime.errors import check_number
-from coterie.runtime.threads import Team
 
 _ROUNDING = 1e-12  # a tenth of ten equal edges is a tenth
 
@@ -38,7 +37,7 @@ def soft_membership(
     links = undirected_for("soft_membership", graph).links
     labels, ids = as_labels(partition, graph.nodes)
     if not graph.n_nodes:
-        return scored_cover(graph, Memberships.from_labels(labels), team, ids)
+        return cover_of(graph, Memberships.from_labels(labels), ids)
 
     homes = Memberships.from_labels(labels).to_scipy(ids.size)
     to_self = 2 * graph.loops + (graph.degrees == 0)
@@ -50,4 +49,4 @@ def soft_membership(
         owners, largest = held.owners(), np.maximum.reduceat(held.shares, held.offsets[:-1])
         kept = held.shares >= np.minimum(largest, min_weight)[owners] * (1 - _ROUNDING)
         held = held.where(kept).weighed(sums.data[kept])
-    return scored_cover(graph, held, team, ids)
+    return cover_of(graph, held, ids)

@@ -41,15 +41,14 @@ class Cover(Record):
         nodes: The graph's nodes.
         held: The arrays behind `memberships`.
         ids: Each community's id, which `membership`, `to_frame` and `write` use.
-        modularity: (1/2m) Σ_c Σᵢⱼ (Aᵢⱼ − kᵢkⱼ/2m)·u_ic·u_jc for the weights u. Where nothing
-            overlaps and no node is left out, this is the usual Q.
+        saved_modularity: The `modularity` that a file gave, if the cover was read from one.
         graph: The graph, unless the cover was read from a file or made from sets.
     """
 
     nodes: NDArray[Any]
     held: Memberships
     ids: NDArray[Any]
-    modularity: float = math.nan
+    saved_modularity: float = math.nan
     graph: Graph | None = None
 
     @staticmethod
@@ -94,6 +93,17 @@ class Cover(Record):
 
     def __hash__(self) -> int:
         return hash((self.nodes.size, *self.counts[:64].tolist()))
+
+    @cached_property
+    def modularity(self) -> float:
+        """(1/2m) Σ_c Σᵢⱼ (Aᵢⱼ − kᵢkⱼ/2m)·u_ic·u_jc for the weights u, worked out on first use.
+
+        Where nothing overlaps and no node is left out, this is the usual Q.
+        """
+        if self.graph is None:
+            return self.saved_modularity
+        null = null_model(self.graph, "configuration")
+        return cover_quality(self.graph, self.held, len(self), null, Team(1))
 
     @property
     def memberships(self) -> Any:
@@ -169,16 +179,13 @@ class Cover(Record):
         return Partition(self.nodes, numbers, np.arange(numbers.max(initial=-1) + 1))
 
 
-def scored_cover(
-    graph: Graph, held: Memberships, team: Team, ids: NDArray[Any] | None = None
-) -> Cover:
+def cover_of(graph: Graph, held: Memberships, ids: NDArray[Any] | None = None) -> Cover:
     """Wrap a method's memberships. They are put in order of size, unless they come with `ids`."""
     if ids is None:
         labels = largest_first(held.labels.copy())
         held = Memberships.from_pairs(held.n_nodes, held.owners(), labels, held.shares)
         ids = np.arange(labels.size and int(labels.max()) + 1)
-    modularity = cover_quality(graph, held, ids.size, null_model(graph, "configuration"), team)
-    return Cover(graph.nodes, held, ids, modularity, graph)
+    return Cover(graph.nodes, held, ids, graph=graph)
 
 
 def memberships_on(cover: Cover, nodes: NDArray[Any], reference: str = "the graph") -> Memberships:
