@@ -32,7 +32,7 @@ def soft_membership(
     """
     from scipy import sparse
 
-    team, min_weight = Team(threads), check_number("min_weight", min_weight, most=1)
+    min_weight = check_number("min_weight", min_weight, most=1)
     graph = as_graph(graph, threads=threads)
     links = undirected_for("soft_membership", graph).links
     labels, ids = as_labels(partition, graph.nodes)
