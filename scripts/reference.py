@@ -92,10 +92,11 @@ def signature(name, function):
     """The call with its defaults. The docstring explains the arguments, so types are left out."""
     whole = inspect.signature(function)
     bare = [p.replace(annotation=p.empty) for p in whole.parameters.values() if p.name != "self"]
-    text = name + str(inspect.Signature(bare)).replace("'", '"')
-    if result := type_name(whole.return_annotation):
-        text += f" -> {result}"
-    return wrapped(text, indent="    ")
+    call = wrapped(name + str(inspect.Signature(bare)).replace("'", '"'), indent="    ")
+    if not (result := type_name(whole.return_annotation)):
+        return call
+    fits = len(f"{call} -> {result}".splitlines()[-1]) <= WIDTH
+    return f"{call} -> {result}" if fits else f"{call}\n    -> {result}"
 
 
 def type_name(annotation):
