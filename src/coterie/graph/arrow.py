@@ -1,12 +1,13 @@
 """Views between Arrow and NumPy arrays. PyArrow's own conversions would import pandas."""
 
 import sys
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from coterie.runtime.arrays import Indices, frozen
+from coterie.runtime.arrays import Indices, Offsets, frozen, offsets_of
 
 ArrowArray = Any
 Bytes = NDArray[np.uint8]
@@ -47,6 +48,15 @@ def as_arrow(numbers: NDArray[Any]) -> ArrowArray:
 
     buffers = [None, pa.py_buffer(np.ascontiguousarray(numbers))]
     return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), numbers.size, buffers)
+
+
+def encoded(texts: Sequence[str], errors: str = "strict") -> tuple[Offsets, bytes]:
+    """Where each text starts, and all of them end to end in UTF-8."""
+    joined = "".join(texts)
+    letters = joined.encode(errors=errors)
+    is_ascii = len(letters) == len(joined)
+    lengths = map(len, texts if is_ascii else (text.encode(errors=errors) for text in texts))
+    return offsets_of(np.fromiter(lengths, np.int64, len(texts))), letters
 
 
 def as_texts_array(offsets: NDArray[Any], letters: Bytes | bytes) -> ArrowArray:

@@ -1,6 +1,8 @@
 """Graphs from edges between named nodes: in columns, or one by one."""
 
+import contextlib
 import numbers
+from array import array
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from types import NoneType
 from typing import Any, NamedTuple
@@ -14,7 +16,7 @@ from coterie.graph.columns import Layout, Roles
 from coterie.graph.entries import Entries
 from coterie.graph.graph import Graph
 from coterie.graph.ids import Chunk, number_ids, renumber_chunks
-from coterie.graph.nodes import edge_name, node_array, shown, two_sides
+from coterie.graph.nodes import edge_name, shown, two_sides
 from coterie.graph.options import Options
 from coterie.graph.validate import as_weights, first_missing
 from coterie.runtime.arrays import Flags, Floats
@@ -135,9 +137,9 @@ def from_iterable(data: Iterable[Any], options: Options) -> Graph:
 
 
 def _ids(names: list[Any], place: Callable[[int], str]) -> Chunk:
-    may_be_integers = len(names) >= _MANY_EDGES and type(names[0]) is int
-    if may_be_integers and (integers := node_array(names)).dtype != object:
-        return integers
+    if len(names) >= _MANY_EDGES and type(names[0]) is int:
+        with contextlib.suppress(TypeError, OverflowError):
+            return np.frombuffer(array("q", names), np.int64)
     if (missing := first_missing(names)) is not None:
         raise InputError(f"{place(missing)} lacks an end; remove it, or name the node")
     return names

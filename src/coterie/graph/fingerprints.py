@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coterie.graph.adjacency import Adjacency, row
+from coterie.graph.arrow import encoded
 from coterie.graph.graph import Graph
-from coterie.runtime.arrays import Offsets, frozen, offsets_of
+from coterie.runtime.arrays import Offsets, frozen
 from coterie.runtime.kernels import inlined, kernel
 from coterie.runtime.seeds import scramble
 from coterie.runtime.threads import Team
@@ -40,9 +41,8 @@ def _name_hashes(nodes: NDArray[np.generic], team: Team) -> Hashes:
     if nodes.dtype == np.int64:
         team.run(_hash_integers, n, 8 * n, frozen(np.ascontiguousarray(nodes)), hashes)
         return hashes
-    texts = [str(name).encode(errors="surrogatepass") for name in nodes.tolist()]
-    offsets = offsets_of(np.fromiter(map(len, texts), np.int64, n))
-    team.run(_hash_texts, n, offsets, offsets, np.frombuffer(b"".join(texts), np.uint8), hashes)
+    offsets, letters = encoded(list(map(str, nodes.tolist())), errors="surrogatepass")
+    team.run(_hash_texts, n, offsets, offsets, np.frombuffer(letters, np.uint8), hashes)
     return hashes
 
 

@@ -21,7 +21,7 @@ from coterie.runtime.threads import Team
 
 Chunk = Any
 
-_FEW_IDS = 20_000  # a dict numbers these sooner than a lexicon's kernels load
+_FEW_IDS = 20_000  # a dict numbers these sooner than a lexicon's kernels load, or a thread wakes
 _SMALL_SPAN = 2**16  # a table with a place for each integer in this range costs next to nothing
 
 
@@ -33,6 +33,7 @@ def number_ids(chunks: list[Chunk], team: Team) -> NDArray[Any]:
     ([10, 30], [[1, 0], [1]])
     """
     n_ids = sum(map(len, chunks))
+    team = team if n_ids > _FEW_IDS else team.solo()
     n_integer_chunks = sum(isinstance(chunk, np.ndarray) for chunk in chunks)
     if n_ids and n_integer_chunks == len(chunks):
         least, most = _extremes(chunks, team)

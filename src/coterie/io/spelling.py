@@ -1,19 +1,19 @@
 """How names are spelled in the files that we write, and how they are recovered."""
 
+import contextlib
 import json
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from coterie.graph.arrow import ArrowArray, as_texts_array, flags_of
+from coterie.graph.arrow import ArrowArray, as_texts_array, encoded, flags_of
 from coterie.graph.nodes import node_array, shown
 from coterie.graph.text_ids import as_integers
 from coterie.io.source import Source
-from coterie.runtime.arrays import offsets_of
 from coterie.runtime.errors import InputError
 
 _FORMULA = r"^'*[=+\-@]"
@@ -27,10 +27,8 @@ def is_text(names: NDArray[Any]) -> bool:
 
 def arrow_texts(texts: Sequence[str]) -> ArrowArray:
     """An Arrow `large_string` array. `pyarrow.array` would import pandas."""
-    joined = "".join(texts)
-    data = utf8(joined)
-    lengths = map(len, texts if len(data) == len(joined) else map(str.encode, texts))
-    return as_texts_array(offsets_of(np.fromiter(lengths, np.int64, len(texts))), data)
+    with _valid_unicode():
+        return as_texts_array(*encoded(texts))
 
 
 def from_texts(texts: Sequence[str]) -> NDArray[Any]:
@@ -41,10 +39,16 @@ def from_texts(texts: Sequence[str]) -> NDArray[Any]:
 
 
 def utf8(text: str) -> bytes:
-    try:
+    with _valid_unicode():
         return text.encode()
+
+
+@contextlib.contextmanager
+def _valid_unicode() -> Iterator[None]:
+    try:
+        yield
     except UnicodeEncodeError as error:
-        around = text[max(error.start - 10, 0) : error.end + 10]
+        around = error.object[max(error.start - 10, 0) : error.end + 10]
         raise InputError(f"the text {around!r} is not valid Unicode; rename it") from None
 
 

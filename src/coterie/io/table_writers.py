@@ -22,16 +22,20 @@ _UNREADABLE = r"^$|[\x00\x1f]"
 class Column(NamedTuple):
     """Numbers or distinct names. With `positions`, row i holds `values[positions[i]]`."""
 
-    values: NDArray[Any]
+    values: Any  # a NumPy array, or an Arrow one once they are ready to be written
     positions: NDArray[Any] | None = None
 
     @property
     def n_rows(self) -> int:
-        return (self.values if self.positions is None else self.positions).size
+        return len(self.values if self.positions is None else self.positions)
 
     @property
     def is_numeric(self) -> bool:
         return self.values.dtype.kind in "iuf"
+
+    def cells(self, rows: slice) -> ArrowArray:
+        values, positions = self
+        return values[rows] if positions is None else values.take(as_arrow(positions[rows]))
 
 
 Table = Mapping[str, Column]
@@ -41,35 +45,35 @@ def write_delimited(stream: BinaryIO, table: Table, sep: str, team: Team, *, ver
     """Write a header and the rows, and return how many names were guarded from spreadsheets."""
     cells, counts = zip(*(_cells(column, verbatim) for column in table.values()), strict=True)
     stream.write(utf8(sep.join(table) + "\n"))
-    stream.writelines(_spelled(list(table.values()), cells, sep, "\n", team))
+    write_rows(stream, sep.join(["{}"] * len(table)) + "\n", cells, team)
     return sum(counts)
 
 
-def _spelled(
-    columns: Sequence[Column], cells: Sequence[ArrowArray], sep: str, ending: str, team: Team
-) -> Iterator[memoryview]:
-    """The rows as text, given each column's values as `cells`. Each thread spells a batch."""
+def write_rows(stream: BinaryIO, form: str, columns: Sequence[Column], team: Team) -> None:
+    """Write `form` for each row, with a cell in place of each `{}`. Each thread spells a batch.
+
+    The columns' values are Arrow numbers or texts.
+    """
     import pyarrow as pa
     from pyarrow import compute
 
-    separator, end, nothing = arrow_texts([sep, ending, ""])
+    nothing, *fixed = arrow_texts(["", *form.split("{}")])
 
     def spell(_: int, rows: slice) -> memoryview:
-        *leading, last = (array.cast(pa.large_string()) for array in _batch(columns, cells, rows))
-        lines = compute.binary_join_element_wise(last, end, nothing)
-        if leading:
-            lines = compute.binary_join_element_wise(*leading, lines, separator)
-        offsets, letters = texts_of(lines)
+        pieces = fixed[:1]
+        for column, text in zip(columns, fixed[1:], strict=True):
+            pieces += column.cells(rows).cast(pa.large_string()), text
+        offsets, letters = texts_of(compute.binary_join_element_wise(*pieces, nothing))
         return letters[: offsets[-1]].data
 
     batches = row_batches(columns[0].n_rows)
     for first in range(0, len(batches), team.size):
-        yield from team.map(spell, batches[first : first + team.size])
+        stream.writelines(team.map(spell, batches[first : first + team.size]))
 
 
-def _cells(column: Column, verbatim: bool) -> tuple[ArrowArray, int]:
+def _cells(column: Column, verbatim: bool) -> tuple[Column, int]:
     if column.is_numeric:
-        return as_arrow(column.values), 0
+        return column._replace(values=as_arrow(column.values)), 0
     texts = printed(column.values)
     array = arrow_texts(texts)
     if (unreadable := matching(array, _UNREADABLE)).size:
@@ -81,7 +85,7 @@ def _cells(column: Column, verbatim: bool) -> tuple[ArrowArray, int]:
         texts[i] = "'" + texts[i]
     for i in quoted:
         texts[i] = '"' + texts[i].replace('"', '""') + '"'
-    return arrow_texts(texts) if guarded or quoted else array, len(guarded)
+    return column._replace(values=arrow_texts(texts) if guarded or quoted else array), len(guarded)
 
 
 def write_json(stream: BinaryIO, table: Table, header: Mapping[str, Any], team: Team) -> None:
@@ -93,7 +97,7 @@ def write_json(stream: BinaryIO, table: Table, header: Mapping[str, Any], team: 
         rows = values if positions is None else values[positions]
         if rows.dtype.kind in "iu" and rows.size:  # which Arrow spells as JSON does, and sooner
             stream.write(b"[")
-            stream.writelines(_spelled([Column(rows[:-1])], [as_arrow(rows[:-1])], "", ",", team))
+            write_rows(stream, "{},", [Column(as_arrow(rows[:-1]))], team)
             stream.write(b"%d]" % rows[-1])
         else:
             write_json_array(stream, (rows[batch].tolist() for batch in row_batches(rows.size)))
@@ -125,19 +129,13 @@ def write_parquet(stream: BinaryIO, table: Table, header: Mapping[str, Any]) -> 
     schema = pa.schema(zip(table, (array.type for array in arrays), strict=True), metadata)
     repeating = [name for name, column in table.items() if column.positions is not None]
     with parquet.ParquetWriter(stream, schema, use_dictionary=repeating) as writer:
-        columns = list(table.values())
+        columns = [
+            Column(a, each.positions) for a, each in zip(arrays, table.values(), strict=True)
+        ]
         for rows in row_batches(columns[0].n_rows, _GROUP_ROWS):
-            batch = _batch(columns, arrays, rows)
+            batch = [column.cells(rows) for column in columns]
             writer.write_batch(pa.RecordBatch.from_arrays(batch, schema=schema))
 
 
 def row_batches(n_rows: int, size: int = _BATCH_ROWS) -> list[slice]:
     return [slice(first, first + size) for first in range(0, n_rows, size)]
-
-
-def _batch(columns: Sequence[Column], cells: Sequence[ArrowArray], rows: slice) -> list[ArrowArray]:
-    """These `rows` of each column, given its values as `cells`."""
-    return [
-        array[rows] if positions is None else array.take(as_arrow(positions[rows]))
-        for array, (_, positions) in zip(cells, columns, strict=True)
-    ]

@@ -89,7 +89,7 @@ def save(
         with whole_file(path) as stream:
             stream.write(utf8(to_newick(result)))
     elif (format := output_format(path)) in ("graphml", "gexf"):
-        _save_network(result, path, format)
+        _save_network(result, path, format, team)
     elif isinstance(result, Graph) and format == "json":
         with whole_file(path) as stream:
             write_node_link(stream, result)
@@ -150,7 +150,7 @@ def _leaves(result: Any) -> Any:
     return result.leaves if isinstance(result, Hierarchy) else result
 
 
-def _save_network(result: Any, path: Destination, format: str) -> None:
+def _save_network(result: Any, path: Destination, format: str, team: Team) -> None:
     from coterie.io.formats.xml_writers import write_gexf, write_graphml
 
     levels = level_columns(result)
@@ -173,4 +173,4 @@ def _save_network(result: Any, path: Destination, format: str) -> None:
             warn(f"the nodes already have an attribute {name!r}; the file holds the new one")
     columns |= found
     with whole_file(path) as stream:
-        (write_gexf if format == "gexf" else write_graphml)(stream, graph, columns)
+        (write_gexf if format == "gexf" else write_graphml)(stream, graph, columns, team)

@@ -41,9 +41,9 @@ def test_an_update_from_a_file_equals_one_from_memory(method, format, tmp_path):
 
 
 @pytest.mark.parametrize("format", ["json", "parquet"])
-@pytest.mark.parametrize("graph", [days()[2], nx.Graph()])
-def test_a_hierarchy_comes_back_whole(graph, format, tmp_path):
-    tree = ct.update(graph, ct.nested(days()[0], max_size=7, resolution=0.5, seed=3))
+@pytest.mark.parametrize(("before", "graph"), [days()[::2], (nx.Graph(), nx.Graph())])
+def test_a_hierarchy_comes_back_whole(before, graph, format, tmp_path):
+    tree = ct.update(graph, ct.nested(before, max_size=7, resolution=0.5, seed=3))
     saved = again(tree, tmp_path / f"tree.{format}")
     assert (saved, saved.max_size) == (tree, 7)
     assert saved.to_frame().equals(tree.to_frame())

@@ -14,9 +14,9 @@ from coterie.graph.graph import Graph, noted
 from coterie.graph.options import Options
 from coterie.io.spelling import from_texts
 from coterie.io.text.blocks import parse_blocks
-from coterie.io.text.cells import Marks, check_marks, parse_normalised, parse_weights
+from coterie.io.text.cells import Marks, check_marks, parse_weights, split_cells
 from coterie.io.text.dialect import Cells, Dialect, Sample, is_number
-from coterie.io.text.normalise import Shape, normalise
+from coterie.io.text.normalise import Shape
 from coterie.runtime.errors import InputError
 
 
@@ -120,17 +120,18 @@ def read_grid(grid: Grid, head: bytes, blocks: Iterator[bytes], options: Options
     shape = Shape(ord(separator), width, width, np.arange(width) != grid.names_at)
 
     def parse(block: bytes) -> tuple[tuple[Cells, Any, Marks], int]:
-        rows = normalise(block, shape)
-        columns = parse_normalised(rows, width, range(width))
+        columns, lines, n_lines, _ = split_cells(block, shape, range(width))
         names = [] if grid.names_at is None else columns.pop(grid.names_at).to_pylist()
         cells = pa.concat_arrays(columns)
         filled = np.flatnonzero(np.diff(texts_of(cells).offsets))
-        column, row = np.divmod(filled, max(rows.lines.size, 1))
+        column, row = np.divmod(filled, max(len(lines), 1))
         signed = cells.take(as_arrow(filled))
-        values, marks = parse_weights(signed, rows.lines[row], separator, check=not options.binary)
-        matrix = sparse.csr_array((values, (row, column)), (rows.lines.size, n_columns))
+        values, marks = parse_weights(
+            signed, np.asarray(lines)[row], separator, check=not options.binary
+        )
+        matrix = sparse.csr_array((values, (row, column)), (len(lines), n_columns))
         matrix.eliminate_zeros()
-        return (names, matrix, marks), rows.n_lines
+        return (names, matrix, marks), n_lines
 
     preamble = grid.dialect.preamble.encode()
     body = chain([head[len(preamble) :]], blocks)

@@ -49,9 +49,10 @@ class Listing(NamedTuple):
     def _named(self) -> tuple[NDArray[Any], dict[str, NDArray[Any]], list[str]]:
         """The nodes' names, with the attributes and the notes that go with them."""
         ids, node_data, notes = self.ids, self.node_data, [*self.notes]
-        are_numbers = ids.dtype != object or all(map(_NUMBERING.fullmatch, ids))
         candidates = [key for key in ("label", "name") if key in node_data]
-        if self.ids_are_names or not are_numbers or not candidates:
+        if self.ids_are_names or not candidates:
+            return ids, node_data, notes
+        if ids.dtype == object and not all(map(_NUMBERING.fullmatch, ids)):
             return ids, node_data, notes
         for key in candidates:
             labels = ["" if label is None else str(label) for label in node_data[key].tolist()]

@@ -24,7 +24,7 @@ from coterie.io.text.blocks import Parsed, checked_text, count_lines, parse_bloc
 from coterie.io.text.words import Head, Words, split_words
 from coterie.runtime.errors import InputError
 
-_HEADING = re.compile(rb"(?<![^\r\n])[ \t]*+\*([^\r\n]*+)(?:\r\n|\r|\n)")
+_STAR = re.compile(rb"\*([^\r\n]*+)(?:\r\n|\r|\n)")
 _NUMBER = r"[ \t]++([-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?)(?!\S)"
 _VERTEX = re.compile(
     rf'[ \t]*+(\S*+)[ \t]*+(?:"([^"\r\n]*+)"?|(\S*+))(?:{_NUMBER}{_NUMBER}(?:{_NUMBER})?)?'
@@ -68,7 +68,7 @@ def read_pajek(source: Source, options: Options) -> Graph:
         vertices, links, rest = _first_network(_sections(blocks))
     size = _size(vertices)
     attributes = _vertex_attributes(vertices, size.limit)
-    labelled, is_two_mode = attributes["label"], size.n_left is not None
+    labelled, is_two_mode = attributes.get("label", {}), size.n_left is not None
     directed = ("arcs", "arcslist") if is_two_mode else ("arcs", "arcslist", "matrix")
     edges: list[Entries] = []
     arcs: list[Entries] = []
@@ -101,7 +101,7 @@ def _sections(blocks: Iterator[bytes]) -> list[_Section]:
     sections, line = [_Section("", "", 0, [])], 0
     for block in blocks:
         checked_text(block, line)
-        for i, piece in enumerate(_HEADING.split(block) if b"*" in block else [block]):
+        for i, piece in enumerate(_split_at_headings(block)):
             if i % 2:
                 line += 1
                 kind, *title = piece.decode().split(maxsplit=1) or [""]
@@ -110,6 +110,18 @@ def _sections(blocks: Iterator[bytes]) -> list[_Section]:
                 line += count_lines(piece)
                 sections[-1].blocks.append(piece)
     return sections[1:]
+
+
+def _split_at_headings(block: bytes) -> Iterator[bytes]:
+    """Text and headings in turn. A search for stars is far quicker than one for lines."""
+    done = looked = 0
+    for star in _STAR.finditer(block):
+        above = block[looked : star.start()].rstrip(b" \t")
+        if not above or above[-1] in b"\r\n":
+            yield from (block[done : looked + len(above)], star[1])
+            done = star.end()
+        looked = star.end()
+    yield block[done:]
 
 
 def _first_network(sections: list[_Section]) -> tuple[_Section, list[_Section], list[_Section]]:
@@ -163,7 +175,7 @@ def _vertex_attributes(vertices: _Section, limit: int) -> Attributes:
         if rest:
             for name, value in drawing(rest):
                 attributes[name].setdefault(node, value)
-    return attributes
+    return attributes if labels else {}
 
 
 def _drawing(text: str) -> list[tuple[str, Any]]:

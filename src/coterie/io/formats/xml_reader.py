@@ -31,7 +31,8 @@ from coterie.runtime.errors import InputError
 
 IDS_ARE_NAMES = " Each node's id is its name. "  # a comment in the files that we write
 
-_PLAIN_STRETCH = 2**16  # the bytes between tries at a run, where runs are short
+_PLAIN_STRETCH = 2**14  # the bytes between tries at a run, where runs are short
+_LONG_RUN = 16
 _INTEGERS = ("int", "integer", "long", "short", "byte", "biginteger")
 _FLOATS = ("float", "double", "bigdecimal")
 _TRUTHS = {"true": True, "1": True, "false": False, "0": False}
@@ -171,7 +172,7 @@ class XmlReader:
             if run.size and (self._add_nodes if tag == "node" else self._add_edges)(run):
                 stream.check(block[done : run.stop])
                 done = run.stop
-            resume = max(resume, run.stop)
+            resume = run.stop if run.size >= _LONG_RUN else max(resume, run.stop)
         stream.parse(block[done:])
         self._ends.append(self._lexicon.number(arrow_texts(self._latest_ends)))
         self._latest_ends.clear()

@@ -2,20 +2,22 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import count
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from coterie.graph.arrow import as_arrow
 from coterie.graph.graph import Graph, edge_arrays
+from coterie.graph.networks import NodeData
 from coterie.io.formats.xml_reader import IDS_ARE_NAMES
-from coterie.io.spelling import printed
-from coterie.io.table_writers import row_batches
+from coterie.io.spelling import arrow_texts, printed
+from coterie.io.table_writers import Column, write_rows
 from coterie.runtime.errors import InputError
+from coterie.runtime.threads import Team
 
 _PROLOGUE = f'<?xml version="1.0" encoding="UTF-8"?>\n<!--{IDS_ARE_NAMES}-->\n'
+_GEXF = "http://www.gexf.net/1.2draft"
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"}
 _SPECIAL = re.compile(r'[&<>"\x00-\x1f\ud800-\udfff\ufffe\uffff]')
 
@@ -28,95 +30,98 @@ class _Attribute(NamedTuple):
     texts: list[str | None]
 
 
-def write_graphml(stream: BinaryIO, graph: Graph, columns: Mapping[str, NDArray[Any]]) -> None:
+def write_graphml(stream: BinaryIO, graph: Graph, columns: NodeData, team: Team) -> None:
     """`columns` are the nodes' attributes."""
     ids, attributes = _ids(graph), [_attribute(*column) for column in columns.items()]
-
-    def node(position: int) -> str:
-        data = _values(attributes, position, '<data key="d{}">{}</data>')
-        return f'    <node id="{ids[position]}">{data}</node>\n'
-
-    def lines() -> Iterator[Iterable[str]]:
-        yield _PROLOGUE, '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n'
-        yield (
-            f'  <key id="d{i}" for="node" attr.name="{name}" attr.type="{kind}"/>\n'
-            for i, (name, kind, _) in enumerate(attributes)
-        )
-        if graph.weighted:
-            yield ['  <key id="weight" for="edge" attr.name="weight" attr.type="double"/>\n']
-        yield [f'  <graph id="G" edgedefault="{_direction(graph)}">\n']
-        yield from (map(node, range(len(ids))[rows]) for rows in row_batches(len(ids)))
-        ending = '><data key="weight">{3}</data></edge>' if graph.weighted else "/>"
-        yield from _edges(graph, ids, f'    <edge source="{{1}}" target="{{2}}"{ending}\n')
-        yield ["  </graph>\n</graphml>\n"]
-
-    stream.writelines("".join(batch).encode() for batch in lines())
+    keys = [
+        f'  <key id="d{i}" for="node" attr.name="{name}" attr.type="{kind}"/>\n'
+        for i, (name, kind, _) in enumerate(attributes)
+    ]
+    if graph.weighted:
+        keys.append('  <key id="weight" for="edge" attr.name="weight" attr.type="double"/>\n')
+    stream.write(
+        f'{_PROLOGUE}<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n{"".join(keys)}'
+        f'  <graph id="G" edgedefault="{_direction(graph)}">\n'.encode()
+    )
+    data = _values(attributes, '<data key="d{}">{}</data>')
+    write_rows(stream, f'    <node id="{{}}">{"{}" * len(data)}</node>\n', [ids, *data], team)
+    ending = '><data key="weight">{}</data></edge>\n' if graph.weighted else "/>\n"
+    write_rows(stream, '    <edge source="{}" target="{}"' + ending, _edges(graph, ids), team)
+    stream.write(b"  </graph>\n</graphml>\n")
 
 
-def write_gexf(stream: BinaryIO, graph: Graph, columns: Mapping[str, NDArray[Any]]) -> None:
+def write_gexf(stream: BinaryIO, graph: Graph, columns: NodeData, team: Team) -> None:
     """Version 1.2, which more programs read than 1.3. `columns` are the nodes' attributes."""
-    ids, others = _ids(graph), dict(columns)
-    labels = _attribute("label", others.pop("label")).texts if "label" in others else ids
-    attributes = [_attribute(*column) for column in others.items()]
-    has_layout = all(axis in others and _is_coordinate(others[axis]) for axis in "xy")
-
-    def node(position: int) -> str:
-        values = _values(attributes, position, '<attvalue for="{}" value="{}"/>')
-        inside = f"<attvalues>{values}</attvalues>" if values else ""
-        if has_layout:
-            x, y = others["x"][position], others["y"][position]
-            inside += f'<viz:position x="{x}" y="{y}" z="0.0"/>'
-        label = ids[position] if labels[position] is None else labels[position]
-        return f'      <node id="{ids[position]}" label="{label}">{inside}</node>\n'
-
-    def lines() -> Iterator[Iterable[str]]:
-        space = "http://www.gexf.net/1.2draft"
-        yield _PROLOGUE, f'<gexf xmlns="{space}" xmlns:viz="{space}/viz" version="1.2">\n'
-        yield [f'  <graph mode="static" defaultedgetype="{_direction(graph)}">\n']
-        yield ['    <attributes class="node">\n']
-        yield (
-            f'      <attribute id="{i}" title="{name}" type="{kind.replace("int", "integer")}"/>\n'
-            for i, (name, kind, _) in enumerate(attributes)
+    ids = labels = _ids(graph)
+    if "label" in columns:
+        given = zip(
+            _attribute("label", columns["label"]).texts, ids.values.to_pylist(), strict=True
         )
-        yield ["    </attributes>\n    <nodes>\n"]
-        yield from (map(node, range(len(ids))[rows]) for rows in row_batches(len(ids)))
-        yield ["    </nodes>\n    <edges>\n"]
-        weight = ' weight="{3}"' if graph.weighted else ""
-        form = f'      <edge id="{{0}}" source="{{1}}" target="{{2}}"{weight}/>\n'
-        yield from _edges(graph, ids, form)
-        yield ["    </edges>\n  </graph>\n</gexf>\n"]
-
-    stream.writelines("".join(batch).encode() for batch in lines())
+        labels = Column(arrow_texts([id if label is None else label for label, id in given]))
+    attributes = [_attribute(name, column) for name, column in columns.items() if name != "label"]
+    keys = (
+        f'      <attribute id="{i}" title="{name}" type="{kind.replace("int", "integer")}"/>\n'
+        for i, (name, kind, _) in enumerate(attributes)
+    )
+    stream.write(
+        f'{_PROLOGUE}<gexf xmlns="{_GEXF}" xmlns:viz="{_GEXF}/viz" version="1.2">\n'
+        f'  <graph mode="static" defaultedgetype="{_direction(graph)}">\n'
+        f'    <attributes class="node">\n{"".join(keys)}    </attributes>\n    <nodes>\n'.encode()
+    )
+    values = _values(attributes, '<attvalue for="{}" value="{}"/>')
+    inside = f"<attvalues>{'{}' * len(values)}</attvalues>" if values else ""
+    if all(axis in columns and _is_coordinate(columns[axis]) for axis in "xy"):
+        inside += '<viz:position x="{}" y="{}" z="0.0"/>'
+        values += (Column(as_arrow(columns[axis])) for axis in "xy")
+    node = '      <node id="{}" label="{}">' + inside + "</node>\n"
+    write_rows(stream, node, [ids, labels, *values], team)
+    stream.write(b"    </nodes>\n    <edges>\n")
+    edge = '      <edge id="{}" source="{}" target="{}"' + ' weight="{}"' * graph.weighted + "/>\n"
+    write_rows(
+        stream, edge, [Column(as_arrow(np.arange(graph.n_edges))), *_edges(graph, ids)], team
+    )
+    stream.write(b"    </edges>\n  </graph>\n</gexf>\n")
 
 
 def _direction(graph: Graph) -> str:
     return "directed" if graph.directed else "undirected"
 
 
-def _ids(graph: Graph) -> list[str]:
-    return list(map(_escaped, printed(graph.nodes)))
+def _ids(graph: Graph) -> Column:
+    if graph.nodes.dtype != object:
+        return Column(as_arrow(graph.nodes).cast("large_string"))
+    names = printed(graph.nodes)
+    return Column(
+        arrow_texts(list(map(_escaped, names)) if _SPECIAL.search("".join(names)) else names)
+    )
 
 
 def _is_coordinate(column: NDArray[Any]) -> bool:
     return column.dtype.kind in "if" and bool(np.isfinite(column).all())
 
 
-def _values(attributes: list[_Attribute], node: int, form: str) -> str:
-    texts = (attribute.texts[node] for attribute in attributes)
-    return "".join(form.format(i, text) for i, text in enumerate(texts) if text is not None)
+def _values(attributes: list[_Attribute], form: str) -> list[Column]:
+    """For each attribute, `form` with its number and each node's value, or nothing without one."""
+    return [
+        Column(arrow_texts(["" if text is None else form.format(i, text) for text in texts]))
+        for i, (_, _, texts) in enumerate(attributes)
+    ]
 
 
-def _edges(graph: Graph, ids: list[str], form: str) -> Iterator[Iterable[str]]:
-    """Batches of `form`, filled in with each edge's number, source, target and weight."""
+def _edges(graph: Graph, ids: Column) -> list[Column]:
+    """Each edge's source and target, and its weight if the graph has any."""
     sources, targets, weights = edge_arrays(graph)
-    names = np.array(ids, object)
-    for rows in row_batches(sources.size):
-        ends = names[sources[rows]], names[targets[rows]]
-        yield map(form.format, count(rows.start), *ends, weights[rows].tolist())
+    ends = [Column(ids.values, sources), Column(ids.values, targets)]
+    return [*ends, Column(as_arrow(weights))] if graph.weighted else ends
 
 
 def _attribute(name: str, column: NDArray[Any]) -> _Attribute:
     """The narrowest type that holds every value. NaN is a blank, and the last resort is text."""
+    if column.dtype.kind == "i":  # as communities are
+        is_small = not column.size or -(2**31) < int(column.min()) <= int(column.max()) < 2**31
+        return _Attribute(
+            _escaped(name), "int" if is_small else "long", [*map(str, column.tolist())]
+        )
     values = [value.item() if isinstance(value, np.generic) else value for value in column.tolist()]
     values = [None if isinstance(value, float) and math.isnan(value) else value for value in values]
     given = [value for value in values if value is not None]

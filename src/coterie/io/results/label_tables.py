@@ -16,9 +16,9 @@ from coterie.io.results.levels import lists_levels
 from coterie.io.source import Source
 from coterie.io.spelling import matching, unguarded
 from coterie.io.text.blocks import LineError, checked_head, parse_blocks
-from coterie.io.text.cells import parse_normalised
+from coterie.io.text.cells import Block, Lines, split_cells
 from coterie.io.text.dialect import SEPARATORS, is_number, sample_of
-from coterie.io.text.normalise import Shape, normalise
+from coterie.io.text.normalise import Shape
 from coterie.runtime.errors import InputError
 from coterie.runtime.threads import Team
 
@@ -54,16 +54,15 @@ def read_label_table(
         head = checked_head(blocks, _ROW.search)
         shape = _shape(head.decode(), source.sep)
 
-        def parse(block: bytes) -> tuple[tuple[list[ArrowArray], Any], int]:
-            rows = normalise(block, shape)
-            return (parse_normalised(rows, shape.kept, range(shape.kept)), rows.lines), rows.n_lines
+        def parse(text: bytes) -> tuple[Block, int]:
+            block = split_cells(text, shape, range(shape.kept))
+            return block, block.n_lines
 
         parsed = parse_blocks(parse, chain([head], blocks), 0, team)
-    parsed = [((cells, lines), above) for (cells, lines), above in parsed if lines.size]
-    if not parsed:
+    if not (parsed := [(block, above) for block, above in parsed if len(block.lines)]):
         raise InputError("is empty; it needs a row for each node, with its community")
-    columns = [list(chunks) for chunks in zip(*(cells for (cells, _), _ in parsed), strict=True)]
-    lines = np.concatenate([np.add(lines, above, dtype=np.int64) for (_, lines), above in parsed])
+    columns = [list(chunks) for chunks in zip(*(block.columns for block, _ in parsed), strict=True)]
+    lines = np.concatenate([_line_numbers(block.lines, above) for block, above in parsed])
 
     names = [str(number) for number in range(1, shape.kept + 1)]
     if source.header or (source.header is None and _has_header(columns, wanted)):
@@ -87,6 +86,10 @@ def read_label_table(
         weights,
         [_typed(ids, verbatim, team) for ids in levels],
     )
+
+
+def _line_numbers(lines: Lines, above: int) -> NDArray[np.int64]:
+    return above + (np.arange(len(lines)) if isinstance(lines, range) else lines.astype(np.int64))
 
 
 def weight_column(names: Sequence[str], community: int) -> int | None:

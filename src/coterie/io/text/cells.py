@@ -8,20 +8,49 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from coterie.graph.arrow import ArrowArray, numbers_of, texts_of
+from coterie.graph.arrow import ArrowArray, first_blank, numbers_of, texts_of
 from coterie.graph.validate import first_invalid, weight_problem
 from coterie.io.text.blocks import LineError
-from coterie.io.text.normalise import SEPARATOR, Normalised
+from coterie.io.text.normalise import SEPARATOR, Shape, normalise
 from coterie.runtime.arrays import Floats, Indices
 from coterie.runtime.errors import InputError
 
 Lines = range | Indices
 
+_HAZARDS = b'"#% \t\x1f'  # signs of quotes, comments and padding
 
-def parse_cells(
+
+class Block(NamedTuple):
+    """Some columns of a block, as text. Row i is on line `lines[i]`."""
+
+    columns: list[ArrowArray]
+    lines: Lines
+    n_lines: int
+    n_comments: int = 0
+
+
+def split_cells(block: bytes, shape: Shape, columns: Sequence[int]) -> Block:
+    """These columns of a block, which passes through the normaliser only if it has to."""
+    separator = chr(shape.separator)
+    hazards = _HAZARDS.replace(separator.encode(), b"") + b"{" * (separator == " ")
+    # Between spaces, a blank in a column that is not looked at would shift the others.
+    is_checked = separator != " " or max(columns) < len(columns)
+    if is_checked and not any(hazard in block for hazard in hazards):
+        cells = _parse_cells(block, separator, shape.numeric.size, columns)
+        if cells is not None and all(first_blank(column) is None for column in cells):
+            return Block(cells, range(len(cells[0])), len(cells[0]))
+    rows = normalise(block, shape)
+    if not rows.lines.size:
+        return Block([pa.nulls(0, pa.string()) for _ in columns], *rows[1:])
+    if (cells := _parse_cells(rows.text, SEPARATOR, shape.kept, columns)) is None:
+        raise LineError(0, "or one below it holds the control character U+001F; remove it")
+    return Block(cells, *rows[1:])
+
+
+def _parse_cells(
     text: Any, separator: str, width: int, columns: Sequence[int]
 ) -> list[ArrowArray] | None:
-    """These columns of a block, as text, or `None` unless every line has `width` cells."""
+    """These columns of a block, or `None` unless every line has `width` cells."""
     # Arrow's threads may drop a buffer after Python has exited, so they get one of their own. They
     # also drop a leading byte-order mark, so one goes ahead of any that is part of a name.
     own = pa.BufferOutputStream()
@@ -45,15 +74,6 @@ def parse_cells(
     except pa.ArrowInvalid:
         return None
     return [each.chunk(0) if each.num_chunks == 1 else each.combine_chunks() for each in table]
-
-
-def parse_normalised(rows: Normalised, width: int, columns: Sequence[int]) -> list[ArrowArray]:
-    if not rows.lines.size:
-        return [pa.nulls(0, pa.string()) for _ in columns]
-    cells = parse_cells(rows.text, SEPARATOR, width, columns)
-    if cells is None:
-        raise LineError(0, "or one below it holds the control character U+001F; remove it")
-    return cells
 
 
 class Marks(NamedTuple):

@@ -1,6 +1,5 @@
 """From one block of an edge list to its edges."""
 
-import contextlib
 import re
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -15,16 +14,10 @@ from coterie.graph.ids import Chunk
 from coterie.graph.tables import arc_flags
 from coterie.graph.text_ids import as_integers
 from coterie.io.text.blocks import LineError
-from coterie.io.text.cells import (
-    Lines,
-    Marks,
-    parse_cells,
-    parse_normalised,
-    parse_weights,
-)
+from coterie.io.text.cells import Block, Lines, Marks, parse_weights, split_cells
 from coterie.io.text.dialect import Dialect
-from coterie.io.text.normalise import Shape, normalise
-from coterie.runtime.arrays import Flags, Floats, Indices
+from coterie.io.text.normalise import Shape
+from coterie.runtime.arrays import Flags, Floats
 
 
 class EdgeRows(NamedTuple):
@@ -35,7 +28,7 @@ class EdgeRows(NamedTuple):
     weights: Floats | None
     marks: Marks
     is_arc: Flags | None
-    n_comments: int = 0
+    n_comments: int
 
 
 @dataclass(frozen=True)
@@ -49,52 +42,30 @@ class BlockParser:
     is_header_given: bool
 
     def __call__(self, block: bytes) -> tuple[EdgeRows, int]:
-        if (rows := self._as_it_is(block)) is not None:
-            return rows, len(rows.sources)
-        kept, width = max(self._columns) + 1, self.dialect.width
-        if self.binary and self.dialect.header is None and self._has_numeric_ids:
-            width = len(block)  # whatever follows two numbers is ignored
-        numeric = np.array(self.dialect.numeric)
-        tidy = normalise(block, Shape(ord(self.dialect.separator), kept, width, numeric))
-        cells = parse_normalised(tidy, kept, self._columns)
+        dialect, roles = self.dialect, self.roles
+        cells, lines, n_lines, n_comments = self._split(block)
         blanks = [row for ids in cells[:2] if (row := first_blank(ids)) is not None]
         if blanks:
-            raise LineError(tidy.lines[min(blanks)], "lacks a node; fill it in, or remove the row")
-        self._refuse_second_header(cells, tidy.lines)
-        sources, targets = (self._typed(ids) for ids in cells[:2])
-        rows = self._finish(sources, targets, cells, tidy.lines)
-        return rows._replace(n_comments=tidy.n_comments), tidy.n_lines
+            raise LineError(lines[min(blanks)], "lacks a node; fill it in, or remove the row")
+        sources, targets = _typed(cells[0]), _typed(cells[1])
+        if not isinstance(sources, np.ndarray):
+            self._refuse_second_header(cells, lines)
+        weights, marks = None, Marks()
+        if roles.weight is not None:
+            texts = cells[2] if self.attribute is None else _attribute(cells[2], self.attribute)
+            weights, marks = parse_weights(texts, lines, dialect.separator)
+        is_arc = None if roles.direction is None else _directions(cells[-1], lines)
+        return EdgeRows(sources, targets, weights, marks, is_arc, n_comments), n_lines
 
-    @property
-    def _columns(self) -> list[int]:
-        return [column for column in self.roles if column is not None]
+    def _split(self, block: bytes) -> Block:
+        dialect, columns = self.dialect, [column for column in self.roles if column is not None]
+        has_numeric_ids = all(dialect.numeric[column] for column in columns[:2])
+        ignores_rest = self.binary and dialect.header is None and has_numeric_ids
+        width = len(block) if ignores_rest else dialect.width
+        shape = Shape(ord(dialect.separator), max(columns) + 1, width, np.array(dialect.numeric))
+        return split_cells(block, shape, columns)
 
-    @property
-    def _has_numeric_ids(self) -> bool:
-        return all(self.dialect.numeric[column] for column in self.roles[:2])
-
-    def _as_it_is(self, block: bytes) -> EdgeRows | None:
-        """The edges, if the ids are bare integers and nothing needs normalising."""
-        separator = self.dialect.separator
-        hazards = [b'"', b"#", b"%", *([b"\t", b"{"] if separator == " " else [])]
-        if not self._has_numeric_ids or any(hazard in block for hazard in hazards):
-            return None
-        cells = parse_cells(block, separator, self.dialect.width, self._columns)
-        if cells is None:
-            return None
-        sources, targets = as_integers(cells[0]), as_integers(cells[1])
-        if sources is None or targets is None:
-            return None
-        with contextlib.suppress(LineError):
-            return self._finish(sources, targets, cells, range(sources.size))
-        return None
-
-    def _typed(self, ids: ArrowArray) -> Chunk:
-        could_be_integers = len(ids) and ids[0].as_py().removeprefix("-").isdecimal()
-        integers = as_integers(ids) if could_be_integers else None
-        return ids if integers is None else integers
-
-    def _refuse_second_header(self, cells: list[ArrowArray], lines: Indices) -> None:
+    def _refuse_second_header(self, cells: list[ArrowArray], lines: Lines) -> None:
         """Files that were joined with their headers would gain two nodes, and ids of text."""
         if self.dialect.header is None or self.is_header_given or not len(cells[0]):
             return
@@ -107,16 +78,11 @@ class BlockParser:
                     "repeats the header; remove it, or if it is an edge pass header=True",
                 )
 
-    def _finish(
-        self, sources: Chunk, targets: Chunk, cells: list[ArrowArray], lines: Lines
-    ) -> EdgeRows:
-        weights, marks, is_arc = None, Marks(), None
-        if self.roles.weight is not None:
-            texts = cells[2] if self.attribute is None else _attribute(cells[2], self.attribute)
-            weights, marks = parse_weights(texts, lines, self.dialect.separator)
-        if self.roles.direction is not None:
-            is_arc = _directions(cells[-1], lines)
-        return EdgeRows(sources, targets, weights, marks, is_arc)
+
+def _typed(ids: ArrowArray) -> Chunk:
+    could_be_integers = len(ids) and ids[0].as_py().removeprefix("-").isdecimal()
+    integers = as_integers(ids) if could_be_integers else None
+    return ids if integers is None else integers
 
 
 def _attribute(dicts: ArrowArray, key: str) -> ArrowArray:
