@@ -61,10 +61,14 @@ def overlapping(
         widener = Widener(links, homes, team, report)
         widener.sweep()
         for _ in range(2 if is_small else 1):
+            n_before = np.count_nonzero(np.bincount(widener.held.labels))
             if is_fitted:
                 widener.held = with_leftovers(links, widener.held, team)
                 widener.relabel(subdivided(links, widener.held, seed, team, report))
+            n_after = np.count_nonzero(np.bincount(widener.held.labels))
             widener.sweep()
+            if n_after == n_before:
+                break
         widener.sweep()
     held = without_loners(links, widener.held, widener.homes, team) if is_fitted else widener.held
     return cover_of(graph, tidied(links, held, team))

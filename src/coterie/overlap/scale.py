@@ -17,6 +17,7 @@ from coterie.measures.communities import split_degrees
 from coterie.measures.memberships import (
     Memberships,
     fewer_first,
+    inner_weights,
     load_ahead,
     n_seats,
     scan_work,
@@ -111,13 +112,12 @@ def _fit(graph: Graph, wholes: Indices, parts: Indices, team: Team) -> _Fit:
 
 def _seat_graph(links: Adjacency, held: Memberships, team: Team) -> Graph:
     """The communities' own subgraphs side by side, with a node for each seat."""
-    count, work = held.labels.size, scan_work(links, held)
-    ends = np.zeros(count, np.int64)
-    team.run(_link, links.n_nodes, work, links, held, ends, np.empty(0, np.uint32), np.empty(0))
-    offsets = offsets_of(ends)
+    count = held.labels.size
+    offsets = offsets_of(inner_weights(links.unweighted(), held, team).astype(np.int64))
     neighbours = np.empty(offsets[-1], np.uint32)
     weights = np.empty(offsets[-1] if links.weights.size else 0)
-    team.run(_link, links.n_nodes, work, links, held, offsets[:-1].copy(), neighbours, weights)
+    rows = offsets[:-1].copy(), neighbours, weights
+    team.run(_link, links.n_nodes, scan_work(links, held), links, held, *rows)
     weights = np.maximum(weights / weights.max(initial=0), _FAINT)
     return Graph(np.arange(count), Adjacency.of(offsets, neighbours, weights), np.zeros(count))
 
@@ -132,7 +132,7 @@ def _link(
     neighbours: Indices,
     weights: Floats,
 ) -> None:
-    """Add each seat's edges at its place in `ends`. Without room for them, only count."""
+    """Add each seat's edges at its place in `ends`."""
     for node in range(first, last):
         if not n_seats(held, node):
             continue
@@ -143,8 +143,7 @@ def _link(
                 match = seat_in(held, more, held.labels[seat])
                 if match >= 0:
                     own, theirs = (seat, match) if fewer == node else (match, seat)
-                    if neighbours.size:
-                        neighbours[ends[own]] = theirs
+                    neighbours[ends[own]] = theirs
                     if weights.size:
                         weights[ends[own]] = weight_at(links, entry)
                     ends[own] += 1

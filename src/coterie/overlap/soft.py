@@ -39,10 +39,10 @@ def soft_membership(
     if not graph.n_nodes:
         return cover_of(graph, Memberships.from_labels(labels), ids)
 
-    homes = Memberships.from_labels(labels).to_scipy(ids.size)
-    to_self = 2 * graph.loops + (graph.degrees == 0)
-    sums = sparse.csr_array(links.to_scipy() @ homes + sparse.diags_array(to_self) @ homes)
-    sums.eliminate_zeros()
+    matrix, to_self = links.to_scipy(), 2 * graph.loops + (graph.degrees == 0)
+    if to_self.any():
+        matrix = matrix + sparse.diags_array(to_self)
+    sums = matrix @ Memberships.from_labels(labels).to_scipy(ids.size)
     sums.sort_indices()
     held = Memberships.of(sums.indptr, sums.indices, sums.data).weighed(sums.data)
     if min_weight:
