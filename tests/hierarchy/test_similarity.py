@@ -32,6 +32,14 @@ def test_every_form_equals_the_definition(measure, network):
     assert_allclose(along.data, expected[along.row, along.col], rtol=1e-11)
 
 
+@pytest.mark.parametrize("measure", ["jaccard", "cosine", "structural", "hops"])
+def test_a_dense_graphs_matrix_equals_the_definition(measure):
+    network = nx.gnp_random_graph(50, 0.9, seed=1)
+    network.add_edges_from([(3, 3), (50, 50)])
+    expected = measured(with_random_weights(network), measure)
+    assert_allclose(ct.similarity(network, measure=measure), expected, rtol=1e-11)
+
+
 def test_jaccard_is_the_default_and_equals_networkx():
     network = nx.les_miserables_graph()
     *ends, expected = zip(*nx.jaccard_coefficient(network), strict=True)

@@ -80,7 +80,7 @@ def _merge_all_pairs(gauge: Gauge, linkage: str, report: Report) -> tuple[Indice
     graph, measure = gauge.graph, gauge.measure
     if graph.n_nodes < 2:
         return np.empty((0, 2), np.uint32), np.empty(0)
-    distances = _as_distances(gauge.of_all(square=False), measure)
+    distances = _as_distances(gauge.condensed(), measure)
     count = 1
     if measure in (*SIMILARITIES, "hops"):  # these put no pair further apart than components are
         labels, count = components(graph.links, gauge.team)

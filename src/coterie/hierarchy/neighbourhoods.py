@@ -7,7 +7,7 @@ import numpy as np
 from coterie.graph.adjacency import Adjacency, row, weight_at
 from coterie.graph.graph import Graph
 from coterie.graph.groups import UNSET
-from coterie.hierarchy.pairs import EDGES, EVERYONE, Pairs, partners_of, values_of
+from coterie.hierarchy.pairs import EVERYONE, LISTED, UPPER, Pairs, partners_of, values_of
 from coterie.runtime.arrays import Floats
 from coterie.runtime.kernels import inlined, int64, kernel
 
@@ -51,19 +51,13 @@ def compare_rows(
             continue
         for entry in row(links, node):
             own[links.neighbours[entry]] = weight_at(links, entry)
-        if pairs.kind == EVERYONE:
-            _overlap_with_all(rows, node, partners[0], overlaps)
-        for place in range(partners.size):
-            partner = int64(partners[place])
-            if pairs.kind == EVERYONE:
-                overlap, overlaps[np.uint64(partner)] = overlaps[np.uint64(partner)], 0.0
-            elif pairs.kind == EDGES and _is_longer(links, partner, node):
-                continue
-            else:
-                overlap = _overlap(rows, node, partner, own)
-            between = rows.loops[node] if partner == node else own[np.uint64(partner)]
-            if overlap or between or rows.measure == _STRUCTURAL:
-                found[place] = _value(rows, node, partner, overlap, between)
+        if pairs.kind >= EVERYONE:
+            _compare_with_all(rows, node, own, overlaps, found[node * (pairs.kind == UPPER) :])
+        else:
+            for place, partner in enumerate(partners):
+                if pairs.kind == LISTED or _is_longer(links, node, int64(partner)):
+                    overlap = _overlap(rows, node, int64(partner), own)
+                    found[place] = _value(rows, node, int64(partner), overlap, own[partner])
         for entry in row(links, node):
             own[links.neighbours[entry]] = 0
 
@@ -95,30 +89,38 @@ def _overlap(rows: Rows, node: int, partner: int, own: Floats) -> float:
 
 
 @inlined
-def _overlap_with_all(rows: Rows, node: int, lowest: int, overlaps: Floats) -> None:
-    """`_overlap` with each node from `lowest` on, found by going two steps."""
-    links = rows.links
+def _compare_with_all(rows: Rows, node: int, own: Floats, overlaps: Floats, found: Floats) -> None:
+    """Compare `node` with as many of the last nodes as `found` holds, by going two steps."""
+    links, lowest = rows.links, own.size - found.size
     for entry in row(links, node):
         weight, middle = weight_at(links, entry) * rows.scales[node], links.neighbours[entry]
         for onward in range(links.offsets[middle + 1] - 1, links.offsets[middle] - 1, -1):
             other = links.neighbours[np.uint64(onward)]
             if other < lowest:
                 break
-            theirs = weight_at(links, np.uint64(onward)) * rows.scales[other]
+            theirs = weight_at(links, onward) * rows.scales[other]
             overlaps[other] += _term(rows.measure, weight, theirs)
+    if lowest <= node:
+        overlaps[node] += rows.loops[node]  # which may be its only edge
+    overlaps, own = overlaps[lowest:], own[lowest:]
+    for place in range(found.size):
+        if overlaps[place] + own[place] or rows.measure == _STRUCTURAL:
+            found[place] = _value(rows, node, lowest + place, overlaps[place], own[place])
+            overlaps[place] = 0
 
 
 @inlined
 def _value(rows: Rows, node: int, partner: int, overlap: float, between: float) -> float:
-    """`between` is the weight that joins the two."""
+    """`between` is the weight of the edge that joins the two, if any."""
     mine, theirs = rows.norms[node], rows.norms[partner]
     my_scale, their_scale = rows.scales[node], rows.scales[partner]
     if rows.measure == _JACCARD:
-        return min(overlap / (mine + theirs - overlap), 1.0)
+        return min(overlap / (mine + theirs - overlap), 1.0) if overlap else 0.0
     if rows.measure == _COSINE:
         my_loop, their_loop = 2 * rows.loops[node] * my_scale, 2 * rows.loops[partner] * their_scale
         by_loops = my_loop * (between * their_scale) + their_loop * (between * my_scale)
-        return min((overlap + by_loops) / np.sqrt(mine * theirs), 1.0)
+        dot = mine if node == partner else overlap + by_loops
+        return min(dot / np.sqrt(mine * theirs), 1.0) if dot else 0.0
     square = mine + theirs - 2 * (overlap + (between * my_scale) ** 2)
     if not rows.links.weights.size or square > max(_CANCELLED * (mine + theirs), UNDERFLOWED):
         return np.sqrt(square) / my_scale

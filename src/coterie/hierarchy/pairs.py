@@ -8,7 +8,9 @@ from coterie.graph.adjacency import Adjacency
 from coterie.runtime.arrays import Floats, Indices, Offsets, frozen, offsets_of
 from coterie.runtime.views import view
 
-LISTED, EDGES, EVERYONE = range(3)  # `EVERYONE` pairs a node with all the nodes from some one on
+# `EVERYONE` pairs a node with all the nodes from some one on. `UPPER` is that, for a square of which
+# the part below the diagonal may be left out.
+LISTED, EDGES, EVERYONE, UPPER = range(4)
 
 
 class Pairs(NamedTuple):
@@ -23,8 +25,8 @@ class Pairs(NamedTuple):
     def among(n: int, *, square: bool) -> "Pairs":
         """Every pair of n nodes: in both orders, or else as in SciPy's condensed matrices."""
         starts = np.zeros(n, np.int64) if square else np.arange(1, n + 1)
-        arrays = offsets_of(n - starts), starts, np.arange(n, dtype=np.uint32)
-        return Pairs(EVERYONE, *map(frozen, arrays))
+        nodes = frozen(np.arange(n, dtype=np.uint32))
+        return Pairs(EVERYONE, frozen(offsets_of(n - starts)), frozen(starts), nodes)
 
     @staticmethod
     def along(links: Adjacency) -> "Pairs":

@@ -1,6 +1,5 @@
 """The five measures of how alike two nodes are, for any set of pairs."""
 
-from collections import defaultdict
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,13 +9,15 @@ from coterie.graph.graph import Graph
 from coterie.graph.groups import UNSET
 from coterie.hierarchy.edges import edge_numbers
 from coterie.hierarchy.neighbourhoods import UNDERFLOWED, Rows, compare_rows
-from coterie.hierarchy.pairs import Pairs, partners_of, values_of
+from coterie.hierarchy.pairs import UPPER, Pairs, partners_of, values_of
 from coterie.runtime.arrays import Floats, Indices, Offsets, frozen, offsets_of
 from coterie.runtime.kernels import kernel
-from coterie.runtime.threads import Team
+from coterie.runtime.threads import PerWorker, Team
 
 SIMILARITIES = ("jaccard", "cosine")  # the other measures are distances
 MEASURES = (*SIMILARITIES, "structural", "hops", "euclidean")
+
+_STEPS_PER_MIRRORED = 32  # copying a value across the diagonal beats finding it in more steps
 
 
 class Gauge(NamedTuple):
@@ -27,10 +28,20 @@ class Gauge(NamedTuple):
     points: Floats | None
     team: Team
 
-    def of_all(self, *, square: bool) -> Floats:
-        """The values of `Pairs.among` all the nodes."""
-        links, pairs = self.graph.links, Pairs.among(self.graph.n_nodes, square=square)
-        return self._of(pairs, offsets_of(links.counts()[links.neighbours])[links.offsets])
+    def condensed(self) -> Floats:
+        """The value of each pair, as in SciPy's condensed matrices."""
+        return self._of(Pairs.among(self.graph.n_nodes, square=False), self._two_steps())
+
+    def square(self) -> Floats:
+        """The matrix of all values."""
+        n, steps = self.graph.n_nodes, self._two_steps()
+        pairs = Pairs.among(n, square=True)
+        if steps[-1] <= _STEPS_PER_MIRRORED * n * n:
+            return self._of(pairs, steps).reshape(n, n)
+        matrix = self._of(pairs._replace(kind=UPPER), steps).reshape(n, n)
+        for node in range(n):
+            matrix[node, :node] = matrix[:node, node]
+        return matrix
 
     def of_edges(self) -> Floats:
         """A value for each entry of the graph's links."""
@@ -57,6 +68,11 @@ class Gauge(NamedTuple):
         values[order] = self._of(pairs, offsets_of(costs[pairs.partners])[pairs.slots])
         return values
 
+    def _two_steps(self) -> Offsets:
+        """The running total of the walks of two steps from each node."""
+        links = self.graph.links
+        return offsets_of(links.counts()[links.neighbours])[links.offsets]
+
     def _of(self, pairs: Pairs, entries: Offsets) -> Floats:
         """`entries` is the running total of those that are read to compare each node's row."""
         n, links, values = self.graph.n_nodes, self.graph.links, np.zeros(pairs.slots[-1])
@@ -74,7 +90,7 @@ class Gauge(NamedTuple):
     def _run(self, task: Any, work: Offsets, blank: np.generic, *arguments: Any) -> None:
         """Run a kernel whose last argument is its worker's own two rows of `blank`."""
         n = self.graph.n_nodes
-        scratch: dict[int, Any] = defaultdict(lambda: np.full((2, n), blank))
+        scratch = PerWorker(lambda: np.full((2, n), blank))
         self.team.split(lambda worker, *span: task(*span, *arguments, scratch[worker]), n, work)
 
 

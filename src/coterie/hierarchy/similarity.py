@@ -60,7 +60,7 @@ def similarity(
     if ends is not None:
         return gauge.of_pairs(*ends)
     if pairs == "all":
-        return gauge.of_all(square=True).reshape(graph.n_nodes, graph.n_nodes)
+        return gauge.square()
     offsets, neighbours, _ = graph.links
     return Adjacency(offsets.copy(), neighbours.copy(), gauge.of_edges()).to_scipy()
 

@@ -18,7 +18,6 @@ from coterie.runtime.bits import WORD, Bits, add, count_common, fill, size_of
 from coterie.runtime.errors import InputError
 from coterie.runtime.kernels import inlined, kernel
 from coterie.runtime.progress import Report
-from coterie.runtime.threads import Team
 from coterie.runtime.views import table
 
 MAX_MEMBERS = 2**27  # over all maximal cliques, at about 20 bytes each
@@ -34,7 +33,7 @@ class _Room(NamedTuple):
     names: Indices  # the clique of each row of `bits`
 
 
-def chained_cliques(core: Core, k: int, team: Team, report: Report) -> tuple[Indices, Indices]:
+def chained_cliques(core: Core, k: int, report: Report) -> tuple[Indices, Indices]:
     """The members of the maximal cliques, each with the label of its clique's community."""
     n, cliques = core.nodes.size, _all_cliques(core, k, report)
     sizes = np.diff(cliques.offsets)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from coterie.graph.convert import GraphLike, as_graph
-from coterie.graph.graph import undirected_for
+from coterie.graph.graph import Graph, undirected_for
 from coterie.measures.memberships import Memberships
 from coterie.measures.nulls import null_model
 from coterie.optimize.maximise import find_labels
@@ -12,11 +12,13 @@ from coterie.overlap.scale import fitted_homes, subdivided
 from coterie.overlap.tidying import tidied, without_loners
 from coterie.overlap.widening import Widener
 from coterie.results.cover import Cover, cover_of
-from coterie.runtime.progress import Progress, reporting
+from coterie.runtime.progress import Progress, Report, reporting
 from coterie.runtime.seeds import check_seed
 from coterie.runtime.threads import Team
 
-_SMALL_EDGES = 2**17  # on such a graph, refined homes and a second round take no time
+# A small graph whose communities have multiplied is searched for hidden ones a second time.
+_SMALL_EDGES = 2**17
+_GROWTH = 1.1
 
 
 def overlapping(
@@ -37,7 +39,6 @@ def overlapping(
         resolution: Leiden's; higher values give smaller communities. By default it is fitted to the
             graph, a community that falls into clear parts is divided, and a dense patch among the
             edges between communities becomes a new one.
-        seed, threads, progress: As for `leiden`.
 
     >>> import coterie as ct
     >>> found = ct.overlapping([(1, 2), (2, 3), (3, 1), (3, 4), (4, 5), (5, 3)])
@@ -50,25 +51,30 @@ def overlapping(
     team, seed, graph = Team(threads), check_seed(seed), as_graph(graph, threads=threads)
     plain = undirected_for("overlapping", graph)
     null = null_model(plain, "configuration", 1.0 if resolution is None else resolution)
-    links, is_fitted, is_small = plain.links, resolution is None, plain.n_edges <= _SMALL_EDGES
+    links = plain.links
     with reporting(progress) as report:
         if not links.neighbours.size:
-            return cover_of(graph, Memberships.from_labels(np.arange(graph.n_nodes)))
-        if is_fitted:
-            homes = fitted_homes(plain, is_small, seed, team, report)
+            held = Memberships.from_labels(np.arange(graph.n_nodes))
+        elif resolution is None:
+            held = tidied(links, _at_own_scale(plain, seed, team, report), team)
         else:
             homes = find_labels(plain, null, seed, team, report=report)
-        widener = Widener(links, homes, team, report)
+            widener = Widener(links, homes, team, report)
+            widener.sweep(3)
+            held = tidied(links, widener.held, team)
+    return cover_of(graph, held)
+
+
+def _at_own_scale(graph: Graph, seed: int, team: Team, report: Report) -> Memberships:
+    """Widen the fitted homes, add the communities that they hid, and widen again."""
+    links = graph.links
+    widener = Widener(links, fitted_homes(graph, seed, team, report), team, report)
+    for _ in range(2 if graph.n_edges <= _SMALL_EDGES else 1):
         widener.sweep()
-        for _ in range(2 if is_small else 1):
-            n_before = np.count_nonzero(np.bincount(widener.held.labels))
-            if is_fitted:
-                widener.held = with_leftovers(links, widener.held, team)
-                widener.relabel(subdivided(links, widener.held, seed, team, report))
-            n_after = np.count_nonzero(np.bincount(widener.held.labels))
-            widener.sweep()
-            if n_after == n_before:
-                break
-        widener.sweep()
-    held = without_loners(links, widener.held, widener.homes, team) if is_fitted else widener.held
-    return cover_of(graph, tidied(links, held, team))
+        n_before = np.count_nonzero(np.bincount(widener.held.labels))
+        widener.held = with_leftovers(links, widener.held, team)
+        widener.relabel(subdivided(links, widener.held, seed, team, report))
+        if widener.held.labels.max() < _GROWTH * n_before:
+            break
+    widener.sweep(2)
+    return without_loners(links, widener.held, widener.homes, team)

@@ -48,6 +48,6 @@ def _chains(core: Core, k: int, team: Team, report: Report) -> tuple[Indices, In
     """Nodes of the `core`, each with a label of a community that it is in. Pairs may repeat."""
     if k == 2 or not core.nodes.size:
         return np.arange(core.nodes.size, dtype=np.uint32), components(core.links, team)[0]
-    return (
-        chained_triangles(core, team, report) if k == 3 else chained_cliques(core, k, team, report)
-    )
+    if k == 3:
+        return chained_triangles(core, team, report)
+    return chained_cliques(core, k, report)

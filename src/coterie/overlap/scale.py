@@ -44,16 +44,15 @@ class _Fit(NamedTuple):
     resolution: Floats  # at which maximising modularity maximises the model's likelihood
 
 
-def fitted_homes(graph: Graph, refines: bool, seed: int, team: Team, report: Report) -> Indices:
+def fitted_homes(graph: Graph, seed: int, team: Team, report: Report) -> Indices:
     """The labels at the resolution fitted to a quick first answer, if they are better."""
     everyone = np.zeros(graph.n_nodes, np.uint32)
     rough = _quick_labels(graph, null_model(graph, "configuration"), seed, team, report)
     fit = _fit(graph, everyone, rough, team)
-    if fit.resolution[0] < _MIN_RESOLUTION and not refines:
+    if fit.resolution[0] < _MIN_RESOLUTION:
         return rough
-    resolution = float(fit.resolution[0]) if fit.resolution[0] >= _MIN_RESOLUTION else 1.0
-    null = null_model(graph, "configuration", resolution)
-    labels = find_labels(graph, null, seed, team, refines, iterations=1, report=report)
+    null = null_model(graph, "configuration", float(fit.resolution[0]))
+    labels = _quick_labels(graph, null, seed, team, report)
     return labels if _fit(graph, everyone, labels, team).saving[0] >= fit.saving[0] else rough
 
 

@@ -18,7 +18,7 @@ from coterie.measures.modularity import cut_weight
 from coterie.runtime.arrays import Floats, Indices, Offsets, offsets_of
 from coterie.runtime.kernels import inlined, int64, kernel
 from coterie.runtime.progress import Report
-from coterie.runtime.threads import Team
+from coterie.runtime.threads import PerWorker, Team
 
 _CAUTION = 0.7  # firm choices miss some overlap, so the odds that they show are taken in part
 _MIN_EDGES = 2  # one edge is never evidence
@@ -88,11 +88,15 @@ class Widener:
         """Each node's likeliest community."""
         return self._choices.homes
 
-    def sweep(self) -> None:
+    def sweep(self, times: int = 1) -> None:
         """Let each node choose against `held`, which its choices then replace."""
-        self._report("Widening communities", 0, None)
-        links, choices, model = self._links, self._choices, self._model()
-        evidence = [_Evidence.of(model.volumes.size) for _ in range(self._team.size)]
+        for _ in range(times):
+            self._report("Widening communities", 0, None)
+            self._sweep(self._model())
+
+    def _sweep(self, model: _Model) -> None:
+        links, choices = self._links, self._choices
+        evidence = PerWorker(lambda: _Evidence.of(model.volumes.size))
 
         def choose(worker: int, first: int, last: int) -> None:
             _choose(first, last, links, model, evidence[worker], choices)
@@ -205,9 +209,8 @@ def _shortlist(model: _Model, node: int, n_listed: int, evidence: _Evidence) -> 
         seat = seat_in(model.held, node, label)
         own = model.strengths[node] * model.held.shares[seat] if seat >= 0 else 0.0
         evidence.chance[label] = min(max((model.volumes[label] - own) / others, _FAINT), 1.0)
-        evidence.promise[label] = _support(model, evidence, label, 2) + math.log(
-            evidence.chance[label]
-        )
+        support = _support(model, evidence, label, int64(2))
+        evidence.promise[label] = support + math.log(evidence.chance[label])
     _sort_falling(listed[:count], evidence.promise)
     return count
 

@@ -8,8 +8,7 @@ from coterie.graph.adjacency import Adjacency
 from coterie.graph.groups import UNSET
 from coterie.graph.union_find import root_of, singletons
 from coterie.hierarchy.merging.rules import combine
-from coterie.hierarchy.records import Records
-from coterie.runtime.arrays import Floats, Indices, Offsets
+from coterie.runtime.arrays import Floats, Indices, Offsets, Records
 from coterie.runtime.kernels import inlined
 
 _LINK = np.dtype([("value", "f8"), ("n_edges", "u4"), ("other", "u4")], align=True)

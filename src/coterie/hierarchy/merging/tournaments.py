@@ -16,8 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from coterie.hierarchy.records import Records
-from coterie.runtime.arrays import Floats, Indices, offsets_of
+from coterie.runtime.arrays import Floats, Indices, Records, offsets_of
 from coterie.runtime.kernels import inlined, int64, uint32
 
 RESTING = 0x8000_0000

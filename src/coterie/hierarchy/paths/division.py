@@ -9,8 +9,7 @@ from coterie.graph.groups import UNSET
 from coterie.hierarchy.edges import EdgeList
 from coterie.hierarchy.paths.blocks import Blocks, find_blocks, live_row
 from coterie.hierarchy.paths.traffic import Crew, Traffic, explore, remove, settle
-from coterie.hierarchy.records import Records
-from coterie.runtime.arrays import Flags, Floats, Indices
+from coterie.runtime.arrays import Flags, Floats, Indices, Records
 from coterie.runtime.kernels import inlined, int64, kernel
 from coterie.runtime.progress import Report, silent
 from coterie.runtime.ranking import new_ranking, set_score, top_item

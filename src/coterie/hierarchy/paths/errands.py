@@ -8,8 +8,7 @@ from coterie.graph.adjacency import Adjacency, row
 from coterie.graph.groups import UNSET
 from coterie.hierarchy.paths.blocks import Blocks, Network, live_row
 from coterie.hierarchy.paths.lanes import WIDTH
-from coterie.hierarchy.records import Records
-from coterie.runtime.arrays import Floats, Indices
+from coterie.runtime.arrays import Floats, Indices, Records
 from coterie.runtime.kernels import inlined, int64, kernel
 
 _TERMS = np.dtype(

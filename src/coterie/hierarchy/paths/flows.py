@@ -22,8 +22,7 @@ from coterie.graph.groups import UNSET
 from coterie.hierarchy.paths import lanes
 from coterie.hierarchy.paths.errands import Errand
 from coterie.hierarchy.paths.lanes import WIDTH, Mask, load, only, over, plus, spread, store, times
-from coterie.hierarchy.records import Records
-from coterie.runtime.arrays import Floats, Indices
+from coterie.runtime.arrays import Floats, Indices, Records
 from coterie.runtime.kernels import inlined, kernel
 
 # Only ratios of path counts matter. Counting from the bottom of the floats doubles their range.

@@ -14,8 +14,7 @@ from coterie.hierarchy.paths.blocks import Blocks, Descent, Network, find_blocks
 from coterie.hierarchy.paths.errands import Errand, around_edge, cut_out, from_everyone, from_head
 from coterie.hierarchy.paths.flows import MAX_PATHS, Search, send
 from coterie.hierarchy.paths.lanes import WIDTH
-from coterie.hierarchy.records import Records
-from coterie.runtime.arrays import Floats, Indices
+from coterie.runtime.arrays import Floats, Indices, Records
 from coterie.runtime.errors import InputError
 from coterie.runtime.kernels import inlined, kernel
 from coterie.runtime.progress import Report
