@@ -116,7 +116,7 @@ GREEDY = Suite(
     "Greedy merging",
     hubs_and_large,
     [
-        ours(lambda matrix, job: ct.greedy_modularity(matrix)),
+        ours(lambda matrix, job: ct.greedy_modularity(matrix, threads=job.threads)),
         Contender(
             "igraph",
             peers.igraph_graph,
@@ -140,7 +140,7 @@ PARIS = Suite(
     "Paris",
     hubs_and_large,
     [
-        ours(lambda matrix, job: ct.paris(matrix), lambda tree: tree.linkage),
+        ours(lambda matrix, job: ct.paris(matrix, threads=job.threads), lambda tree: tree.linkage),
         Contender(
             "scikit-network", scikit_network_input, scikit_network_paris, takes=is_affordable
         ),

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
+from scipy.cluster.hierarchy import is_monotonic
 
 import coterie as ct
 from coterie.hierarchy.merging.tournaments import Tournaments
@@ -117,6 +118,21 @@ def test_merges_stay_best_when_the_tournaments_are_repacked(monkeypatch):
     with handing_over_after(0):
         check_greedy(with_random_weights(nx.cycle_graph(60)))
     assert calls
+
+
+@pytest.mark.parametrize("method", [ct.greedy_modularity, ct.paris])
+@given(networks(min_nodes=2, max_nodes=12), st.randoms(use_true_random=True), handovers)
+def test_weights_of_every_size_give_a_valid_tree_of_connected_groups(
+    method, network, random, handover
+):
+    for *_, attributes in network.edges(data=True):
+        attributes["weight"] = random.choice([5e-324, 1e-300, 1e-150, 1, 1e150, 1e300])
+    network.add_edge(0, 1, weight=1)
+    with handing_over_after(handover):
+        tree = method(network)
+    assert is_monotonic(tree.linkage)
+    for count in range(nx.number_connected_components(network), len(network)):
+        assert all(nx.is_connected(network.subgraph(c)) for c in tree.cut(count).communities)
 
 
 def test_a_negative_resolution_is_refused():

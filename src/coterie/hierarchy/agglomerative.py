@@ -48,7 +48,7 @@ def agglomerative(
     >>> tree.cut(2).communities
     [{1, 2, 3}, {4, 5, 6}]
 
-    Müllner, "Modern hierarchical, agglomerative clustering algorithms" (2011).
+    Müllner (2011), "Modern hierarchical, agglomerative clustering algorithms".
     """
     team = Team(threads)
     measure = check_measure(measure, features, dimensions)

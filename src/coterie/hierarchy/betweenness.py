@@ -29,7 +29,7 @@ def edge_betweenness(
     >>> ct.edge_betweenness([("a", "b"), ("b", "c"), ("c", "d")])
     {('a', 'b'): 3.0, ('b', 'c'): 4.0, ('c', 'd'): 3.0}
 
-    Girvan and Newman, "Community structure in social and biological networks" (2002).
+    Girvan and Newman (2002), "Community structure in social and biological networks".
     """
     team = Team(threads)
     graph = undirected_for("edge_betweenness", as_graph(graph, threads=threads))

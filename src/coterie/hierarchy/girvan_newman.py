@@ -30,8 +30,8 @@ def girvan_newman(
     >>> ct.girvan_newman(ring).cut(2).membership
     {'a': 0, 'b': 0, 'c': 1, 'd': 1}
 
-    Girvan and Newman, "Community structure in social and biological networks" (2002). Newman,
-    "Analysis of weighted networks" (2004).
+    Girvan and Newman (2002), "Community structure in social and biological networks".
+    Newman (2004), "Analysis of weighted networks".
     """
     team = Team(threads)
     graph = as_graph(graph, threads=threads)

@@ -29,7 +29,7 @@ def greedy_modularity(
     >>> ct.greedy_modularity([(1, 2), (2, 3), (3, 1), (4, 5)]).best().modularity
     0.375
 
-    Clauset, Newman and Moore, "Finding community structure in very large networks" (2004).
+    Clauset, Newman and Moore (2004), "Finding community structure in very large networks".
     """
     resolution = check_number("resolution", resolution)
     graph = as_graph(graph, threads=threads)

@@ -8,8 +8,8 @@ from coterie.graph.adjacency import Adjacency
 from coterie.runtime.arrays import Floats, Indices, Offsets, frozen, offsets_of
 from coterie.runtime.views import view
 
-# `EVERYONE` pairs a node with all the nodes from some one on. `UPPER` is that, for a square of which
-# the part below the diagonal may be left out.
+# `EVERYONE` pairs a node with all the nodes from some one on. `UPPER` is that, for a square whose
+# part below the diagonal may be left out.
 LISTED, EDGES, EVERYONE, UPPER = range(4)
 
 

@@ -24,8 +24,8 @@ def paris(
     >>> ct.paris([(1, 2), (2, 3), (3, 1), (3, 4), (4, 5), (5, 6), (6, 4)]).cut(2).communities
     [{1, 2, 3}, {4, 5, 6}]
 
-    Bonald, Charpentier, Galland and Hollocou, "Hierarchical graph clustering using node pair
-    sampling" (2018).
+    Bonald, Charpentier, Galland and Hollocou (2018), "Hierarchical graph clustering using node pair
+    sampling".
     """
     graph = as_graph(graph, threads=threads)
     links = undirected_for("paris", graph).links

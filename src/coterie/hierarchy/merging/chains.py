@@ -4,7 +4,7 @@ Under these rules no merge brings a third cluster nearer. So two clusters that a
 nearest can merge at once, and the merges be sorted afterwards. Following nearest neighbours leads
 to such a pair.
 
-Müllner, "Modern hierarchical, agglomerative clustering algorithms" (2011).
+Müllner (2011), "Modern hierarchical, agglomerative clustering algorithms".
 """
 
 from typing import NamedTuple

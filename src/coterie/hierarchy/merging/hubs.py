@@ -74,7 +74,7 @@ def _enter_edges(first: int, last: int, state: _State) -> None:
     games = state.games
     for edge in range(first, last):
         number, link = uint32(edge), games.links[edge]
-        link.n_edges, link.first_edge = 1, edge
+        link.n_edges = 1
         twin = _find(state, link.owner, link.partner)
         if twin == VACANT:
             link.owner_seat = take_seat(games, games.clusters[link.owner], number)
@@ -133,9 +133,7 @@ def _absorb(state: _State, keeper: int, leaver: int) -> None:
         if other == keeper or twin != VACANT:
             _seat(state, other, link.partner_seat if owned else link.owner_seat, uint32(VACANT))
             if twin != VACANT:
-                kept = games.links[twin]
-                kept.first_edge = min(kept.first_edge, link.first_edge)
-                combine(state.rule, kept, link)
+                combine(state.rule, games.links[twin], link)
                 _score(state, twin)
         elif owned:
             link.owner, link.owner_seat = keeper, take_seat(games, large, number)

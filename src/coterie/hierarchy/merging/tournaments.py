@@ -4,7 +4,7 @@ A link's standing with its owner is a line, `intercept − slope·mass`, in the 
 cluster holds a knock-out tournament among the links that it owns, and each match records the mass
 at which its loser would draw level. So when a hub grows, only the matches that expire are played
 again, where a heap would have to rescore every link. This is the kinetic tournament of Basch,
-Guibas and Hershberger, "Data structures for mobile data" (1999).
+Guibas and Hershberger (1999), "Data structures for mobile data".
 
 A cluster with room for c links has the places 1 to 2c − 1. Those from c on are seats, and place p
 below c is the match between 2p and 2p + 1. The seats are also the cluster's list of neighbours: a
@@ -28,7 +28,6 @@ LINK = np.dtype(
         ("slope", "f8"),
         ("value", "f8"),  # a weight or a distance
         ("n_edges", "u4"),
-        ("first_edge", "u4"),
         ("owner", "u4"),
         ("owner_seat", "u4"),
         ("partner", "u4"),
@@ -152,15 +151,14 @@ def _expiry(games: Tournaments, cluster: Any, place: int) -> float:
 
 @inlined
 def _play(games: Tournaments, cluster: Any, place: int) -> tuple[int, float]:
-    """The winner at `place`, and its expiry. A draw goes to the link with the earlier edge."""
+    """The winner at `place`, and its expiry. A draw goes to the link of lower number."""
     left = games.places[2 * (cluster.start + place)]
     right = games.places[2 * (cluster.start + place) + 1]
     expiry = min(_expiry(games, cluster, 2 * place), _expiry(games, cluster, 2 * place + 1))
     winner, loser = min(left, right), max(left, right)
     if loser >= RESTING:
         return (winner if winner < RESTING else VACANT), expiry
-    lead = standing(games.links[winner], cluster) - standing(games.links[loser], cluster)
-    if lead < 0 or (lead == 0 and games.links[loser].first_edge < games.links[winner].first_edge):
+    if standing(games.links[winner], cluster) < standing(games.links[loser], cluster):
         winner, loser = loser, winner
     closing = games.links[winner].slope - games.links[loser].slope
     if closing > 0:

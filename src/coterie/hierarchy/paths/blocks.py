@@ -86,7 +86,7 @@ def find_blocks(
 ) -> tuple[int, int]:
     """Divide the components of the nodes `first` to `last`, and count their nodes and blocks.
 
-    Hopcroft and Tarjan, "Efficient algorithms for graph manipulation" (1973).
+    Hopcroft and Tarjan (1973), "Efficient algorithms for graph manipulation".
     """
     n_reached = n_blocks = int64(0)
     for root in range(first, last):

@@ -8,8 +8,8 @@ a batch costs about as much as a few single searches.
 When an entry closes, only the targets that had a shortest path through it are affected. A batch
 then runs twice: to take their flow off the old paths, and on a detour to put it on the new.
 
-Brandes, "A faster algorithm for betweenness centrality" (2001). Then and others, "The more the
-merrier: efficient multi-source graph traversal" (2014).
+Brandes (2001), "A faster algorithm for betweenness centrality". Then and others (2014), "The more
+the merrier: efficient multi-source graph traversal".
 """
 
 from typing import Any, NamedTuple
