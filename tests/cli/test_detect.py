@@ -130,6 +130,7 @@ def test_a_warning_is_one_note(coterie):
         ("g.csv", "p,q\na,b\n", "--no-header"),
         ("g.csv --null bipartite", CALLS, "two sides"),
         ("g.csv --initial absent.csv", CALLS, "absent.csv"),
+        ("g.csv -m agglomerative --features absent.csv", CALLS, "absent.csv: No such file"),
         ("also-absent.csv -o absent/p.csv", CALLS, "no folder"),
         ("g.csv -o ./g.csv", CALLS, "also an input"),
     ],

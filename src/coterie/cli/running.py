@@ -61,8 +61,9 @@ def _exit_codes(options: Collection[str]) -> Iterator[None]:
         _discard_output()
         return
     except OSError as error:
-        _discard_output()
-        message = str(error)
+        if error.filename is None:
+            _discard_output()
+        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
     except MemoryError as error:
         message = "there is not enough memory" + f" ({error})" * bool(str(error))
     except (ct.InputError, MissingExtraError) as error:
