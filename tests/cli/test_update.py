@@ -42,8 +42,9 @@ def test_a_daily_update_in_place(coterie, options, file):
 
 
 def test_mistakes_are_named(coterie):
-    coterie("detect novel.csv -o r.json")
-    assert "whole graph" in coterie("update g.csv --previous r.json")
+    coterie("generate --truth r.json")
+    coterie("update g.csv --previous r.json")
+    assert coterie.told.count("whole new graph") == 1
     assert "--previous" in coterie("update g.csv", code=2)
     assert "missing.json" in coterie("update g.csv --previous missing.json", code=1)
     assert "also an input" in coterie("update g.csv --previous r.json -o g.csv", code=1)

@@ -52,7 +52,7 @@ class OnCluster:
         else:
             new_folder(folder)
 
-        job = Job(output)
+        job = Job(output, source.threads)
         with job.step("detect"), contextlib.ExitStack() as stack:
             with working("Reaching the cluster"):
                 client = stack.enter_context(self._client(source.threads))

@@ -1,6 +1,5 @@
 """`coterie compare`."""
 
-from typing import Any
 
 import typer
 
@@ -32,10 +31,9 @@ def compare(
     as_json: bool | None = AS_JSON,
 ) -> None:
     """Say how far two sets of communities agree."""
-    job = Job(Output(output=None, verbatim=None, as_json=as_json))
-    options: dict[str, Any] = {"overlapping": bool(overlapping), "threads": threads}
+    job = Job(Output(output=None, verbatim=None, as_json=as_json), threads)
     both = [
-        levels_of(job.read_result(path, community=column, **options))[-1]
+        levels_of(job.read_result(path, community=column, overlapping=bool(overlapping)))[-1]
         for path, column in ((first, first_column), (second, second_column))
     ]
     with job.step("compare"):

@@ -55,7 +55,7 @@ def detect(
     output.check(source.file, tuning.initial, tuning.fixed, tuning.features, **vars(others))
     find = tuning.prepared(source.threads)
 
-    job = Job(output)
+    job = Job(output, source.threads)
     graph = job.read(source)
     with job.step("detect"):
         result = find(graph)

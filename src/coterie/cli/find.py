@@ -99,7 +99,7 @@ def find(search: Search, output: Output, source: Source) -> None:
     search.chosen.check(search.chosen.title, search.options)
     output.check(source.file)
 
-    job = Job(output)
+    job = Job(output, source.threads)
     graph = job.read(source)
     with job.step("find"):
         group = search.chosen.run(graph, **search.options, threads=source.threads)

@@ -77,7 +77,7 @@ def generate(
     model = MODELS[recipe.model]
     model.check(recipe.model, recipe.options)
     settings = {"model": recipe.model, "seed": recipe.seed or 0}
-    job = Job(output)
+    job = Job(output, source.threads)
     if recipe.model == "rewire":
         refuse("rewire", given(truth=truth))
         facts, lines = _rewire(job, output, recipe, source)

@@ -46,9 +46,9 @@ class Rows:
 class Job:
     """Gathers what one run has to tell: a summary for people, or one JSON object for programs."""
 
-    def __init__(self, output: Output) -> None:
+    def __init__(self, output: Output, threads: int | None) -> None:
         self.notes: list[str] = []  # on the result and its files
-        self._output = output
+        self._output, self._threads = output, threads
         self._seconds: dict[str, float] = {}
         self._graph_facts: dict[str, Any] = {}
         self._graph_notes: tuple[str, ...] = ()
@@ -62,13 +62,13 @@ class Job:
 
     def read(self, source: Source) -> "ct.Graph":
         with self.step("read"), working("Reading"):
-            graph = ct.read(source.file, **source.reading, threads=source.threads)
+            graph = ct.read(source.file, **source.reading, threads=self._threads)
         self.is_about(source.name, graph)
         return graph
 
     def read_result(self, path: str, **options: Any) -> Any:
         with self.step("read"), working("Reading"):
-            return ct.read_result(path, **options)
+            return ct.read_result(path, **options, threads=self._threads)
 
     def is_about(self, name: str, graph: Any) -> None:
         """Open the summary with a graph, or with what a cluster's result knows of one."""
@@ -88,7 +88,7 @@ class Job:
 
     def save_as(self, path: str, result: Any, settings: Mapping[str, Any]) -> None:
         with contextlib.nullcontext() if path == STANDARD_STREAM else working("Writing"):
-            guarded = self._output.write(result, path, settings)
+            guarded = self._output.write(result, path, settings, self._threads)
         if guarded:
             self.notes.append(
                 f"{counted(guarded, 'name')} written with a leading ' so that no spreadsheet runs "

@@ -51,11 +51,13 @@ class Output:
     def check_format(self, path: str) -> None:
         check_result_name(path, "-o")
 
-    def write(self, result: Any, path: str, settings: Mapping[str, Any]) -> int:
+    def write(
+        self, result: Any, path: str, settings: Mapping[str, Any], threads: int | None
+    ) -> int:
         """Returns how many names were given a leading `'`."""
         from coterie.io.write import save
 
-        return save(result, path, settings, verbatim=bool(self.verbatim))
+        return save(result, path, settings, verbatim=bool(self.verbatim), threads=threads)
 
 
 @dataclass
@@ -68,7 +70,9 @@ class TableOutput(Output):
         if not names_a_table(path):
             raise typer.BadParameter("end it in .csv, .tsv, .json or .parquet", param_hint="-o")
 
-    def write(self, result: Any, path: str, settings: Mapping[str, Any]) -> int:
+    def write(
+        self, result: Any, path: str, settings: Mapping[str, Any], threads: int | None
+    ) -> int:
         import numpy as np
 
         from coterie.io.layout import header_for
@@ -81,7 +85,8 @@ class TableOutput(Output):
             return Column(values.astype(np.int64) if values.dtype == bool else values)
 
         table = {name: column(np.asarray(result[name])) for name in result}
-        return save_columns(table, header_for(settings["kind"]), path, verbatim=bool(self.verbatim))
+        header = header_for(settings["kind"])
+        return save_columns(table, header, path, verbatim=bool(self.verbatim), threads=threads)
 
 
 def check_result_name(path: str, flag: str) -> None:

@@ -28,7 +28,7 @@ def scan(
 ) -> None:
     """Find the ranges of resolution over which the communities stay the same."""
     output.check(source.file)
-    job = Job(output)
+    job = Job(output, source.threads)
     graph = job.read(source)
     options = given(resolutions=resolutions, runs=runs, null=null, seed=seed)
     with job.step("scan"):

@@ -40,10 +40,10 @@ def score(
 ) -> None:
     """Measure given communities on a graph."""
     output.check(source.file, labels)
-    job, threads = Job(output), source.threads
+    job, threads = Job(output, source.threads), source.threads
     if labels is not None and labels_from is None:
-        name, options = labels, {"community": community, "overlapping": bool(overlapping)}
-        saved = job.read_result(labels, **options, threads=threads)
+        name = labels
+        saved = job.read_result(labels, community=community, overlapping=bool(overlapping))
         if isinstance(saved, ct.Cover):
             validation.refuse_cover()
         graph = job.read(source)

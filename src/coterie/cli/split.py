@@ -103,9 +103,11 @@ class PartsOutput(Output):
         if not _METIS_NAME.search(path):
             super().check_format(path)
 
-    def write(self, result: Any, path: str, settings: Mapping[str, Any]) -> int:
+    def write(
+        self, result: Any, path: str, settings: Mapping[str, Any], threads: int | None
+    ) -> int:
         if not _METIS_NAME.search(path):
-            return super().write(result, path, settings)
+            return super().write(result, path, settings, threads)
         lines = [f"{label}\n" for label in range(len(result))]
         with whole_file(path) as stream:
             stream.write("".join(map(lines.__getitem__, result.labels.tolist())).encode())
@@ -120,7 +122,7 @@ def split(request: Request, output: PartsOutput, source: Source) -> None:
     method.check(request.method, request.options)
     output.check(source.file, request.initial)
 
-    job = Job(output)
+    job = Job(output, source.threads)
     graph = job.read(source)
     job.notes += request.heed_vertex_weights(graph)
     with job.step("split"):

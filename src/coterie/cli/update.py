@@ -29,8 +29,8 @@ def update(
 ) -> None:
     """Bring saved communities up to date with FILE, the whole new graph, keeping their ids."""
     output.check(source.file)  # the result may replace RESULT, since it is written whole
-    job = Job(output)
-    before, graph = job.read_result(previous, threads=source.threads), job.read(source)
+    job = Job(output, source.threads)
+    before, graph = job.read_result(previous), job.read(source)
     options = given(max_size=max_size, resolution=resolution, null=null, seed=seed)
     with job.step("update"):
         found: Any = ct.update(graph, before, **options, threads=source.threads, progress=True)
@@ -39,10 +39,6 @@ def update(
     changes = vars(found.change_log)
     removed = int((graph.index.find(before.nodes) < 0).sum())
     added = graph.n_nodes - before.nodes.size + removed
-    if 2 * removed > before.nodes.size:
-        job.notes.append(
-            "most earlier nodes are gone; FILE must be the whole graph, not what is new"
-        )
 
     def lines() -> Lines:
         yield from result_lines("The update", graph, found)
