@@ -6,8 +6,9 @@ of any names. Threads work on chunks, so none is ever joined to another.
 
 import numbers
 import re
+from collections import defaultdict
 from collections.abc import Hashable
-from itertools import chain
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from numpy.typing import NDArray
 from coterie.graph.arrow import ArrowArray, as_arrow, numbers_of
 from coterie.graph.lexicon import Lexicon
 from coterie.graph.nodes import node_array, shown
+from coterie.runtime.arrays import Indices
 from coterie.runtime.errors import InputError
 from coterie.runtime.threads import Team
 
@@ -50,9 +52,7 @@ def number_ids(chunks: list[Chunk], team: Team) -> NDArray[Any]:
     else:
         order = _sort(lexicon.texts(), team)
         nodes = np.fromiter(lexicon.texts().take(as_arrow(order)).to_pylist(), object, order.size)
-    ranks = np.empty(order.size, np.uint32)
-    ranks[order] = np.arange(order.size, dtype=np.uint32)
-    renumber_chunks(chunks, ranks, team)
+    renumber_chunks(chunks, _inverse(order), team)
     return nodes
 
 
@@ -113,18 +113,26 @@ def _sort(names: ArrowArray, team: Team) -> NDArray[Any]:
 
 
 def _number_objects(chunks: list[Chunk]) -> NDArray[Any]:
-    lists = [chunk if isinstance(chunk, list) else chunk.tolist() for chunk in chunks]
+    seen: dict[Any, int] = defaultdict(count().__next__)
     try:
-        distinct = dict.fromkeys(chain.from_iterable(lists))
+        for i, chunk in enumerate(chunks):
+            ids = chunk if isinstance(chunk, list) else chunk.tolist()
+            chunks[i] = np.fromiter(map(seen.__getitem__, ids), np.uint32, len(ids))
     except TypeError as error:
         raise InputError(
             f"a node's name must be hashable, as text, numbers and tuples are ({error})"
         ) from None
-    is_plain = set(map(type, distinct)) in ({str}, {int})
-    names = sorted(distinct) if is_plain else sorted(map(_plain, distinct), key=_sort_key)
-    position = dict(zip(names, range(len(names)), strict=True)).__getitem__
-    chunks[:] = (np.fromiter(map(position, ids), np.uint32, len(ids)) for ids in lists)
+    is_plain = set(map(type, seen)) in ({str}, {int})
+    names = sorted(seen) if is_plain else sorted(map(_plain, seen), key=_sort_key)
+    ranks = _inverse(np.fromiter(map(seen.__getitem__, names), np.int64, len(names)))
+    chunks[:] = map(ranks.take, chunks)
     return node_array(names)
+
+
+def _inverse(order: NDArray[Any]) -> Indices:
+    ranks = np.empty(order.size, np.uint32)
+    ranks[order] = np.arange(order.size, dtype=np.uint32)
+    return ranks
 
 
 def _plain(name: Hashable) -> Hashable:

@@ -18,7 +18,7 @@ import numpy as np
 
 from coterie.runtime.errors import InputError
 
-BLOCK_BYTES = 2**21
+BLOCK_BYTES = 2**20
 MAX_LINE_BYTES = 2**28
 
 

@@ -33,6 +33,7 @@ IDS_ARE_NAMES = " Each node's id is its name. "  # a comment in the files that w
 
 _PLAIN_STRETCH = 2**14  # the bytes between tries at a run, where runs are short
 _LONG_RUN = 16
+_SMALL_FILE = 2**18  # bytes that are parsed long before the kernel could compile
 _INTEGERS = ("int", "integer", "long", "short", "byte", "biginteger")
 _FLOATS = ("float", "double", "bigdecimal")
 _TRUTHS = {"true": True, "1": True, "false": False, "0": False}
@@ -160,7 +161,7 @@ class XmlReader:
     def _feed(self, stream: XmlStream, block: bytes) -> None:
         """Parse a block. After a node or an edge that was read as usual, take its like in bulk."""
         done = resume = 0
-        while len(block) > _PLAIN_STRETCH and (found := find_element(block, resume)):
+        while len(block) > _SMALL_FILE and (found := find_element(block, resume)):
             tag, start = found
             resume = start + _PLAIN_STRETCH + 1
             stream.parse(block[done:start])
@@ -170,7 +171,7 @@ class XmlReader:
                 continue  # it is not plain, or it lies in a comment or in what is skipped
             run = copy_run(block, done, tag)
             if run.size and (self._add_nodes if tag == "node" else self._add_edges)(run):
-                stream.check(block[done : run.stop])
+                (stream.skip if run.is_checked else stream.check)(block[done : run.stop])
                 done = run.stop
             resume = run.stop if run.size >= _LONG_RUN else max(resume, run.stop)
         stream.parse(block[done:])
@@ -183,7 +184,7 @@ class XmlReader:
     def _add_nodes(self, run: Run) -> bool:
         """Add the nodes, unless they need to be read one by one."""
         first, ids = len(self.ids), run.values_of("", "id")[1]
-        if len(ids) < run.size or first - 1 in self.attributes.get("parent", ()):
+        if len(ids) != run.size or first - 1 in self.attributes.get("parent", ()):
             return False
         self.ids += ids.to_pylist()
         for tag, id in run.keys:
@@ -201,7 +202,7 @@ class XmlReader:
     def _add_edges(self, run: Run) -> bool:
         """Add the edges, unless one is faulty. Reading them one by one then finds its line."""
         sources, targets = (run.values_of("", end)[1] for end in ("source", "target"))
-        if min(len(sources), len(targets)) < run.size:
+        if not len(sources) == len(targets) == run.size:
             return False
         is_arc = np.full(run.size, self._has_arcs)
         owners, words = run.values_of("", self.direction_field)

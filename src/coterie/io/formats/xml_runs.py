@@ -2,8 +2,8 @@
 
 A call into Python costs several times what the parser spends on an element. So the first of a run
 is read as usual, and a kernel copies out the values of those beside it. An element is plain if it
-holds nothing but `data` or `attvalue` elements. The kernel need only be right about well-formed
-XML, since the parser still checks every byte.
+holds nothing but `data` or `attvalue` elements. What is taken here must be well-formed, since the
+parser is shown a run only if it has entities or other text that is not checked here.
 """
 
 import re
@@ -20,8 +20,10 @@ from coterie.runtime.arrays import Offsets
 from coterie.runtime.kernels import inlined, int64, kernel
 
 _OPENING = re.compile(rb"<(node|edge)\s")
+_NAME = re.compile(r"[A-Za-z_][\w.:-]*", re.ASCII)
 _CHILD = re.compile(r"<(\w+)[^=]*=\s*.(.*)")
-_NUL, _CR, _SPACE, _QUOTE, _APOSTROPHE, _SLASH, _LESS, _EQUALS, _MORE = b"\0\r \"'/<=>"
+_NUL, _TAB, _LF, _CR, _SPACE = b"\0\t\n\r "
+_QUOTE, _APOSTROPHE, _SLASH, _LESS, _EQUALS, _MORE = b"\"'/<=>"
 _DATA, _DATA_END, _VALUE, _SECOND_FIELD, _VALUE_END = (
     np.frombuffer(word, np.uint8)
     for word in (b"<data key=", b"</data>", b"<attvalue for=", b" value=", b"></attvalue>")
@@ -35,6 +37,7 @@ class Run(NamedTuple):
 
     stop: int
     size: int
+    is_checked: bool  # whether it is known to be well-formed
     keys: dict[
         tuple[str, str], list[int]
     ]  # the codes of each, which may be spelled in several ways
@@ -76,17 +79,20 @@ def copy_run(block: bytes, start: int, tag: str) -> Run:
     """The plain elements with this `tag` that follow one another from `start` on."""
     output, stop, size, count = _copied(block, start, tag, len(block))
     try:
-        block[start:stop].decode()
+        text = block[start:stop].decode()
     except UnicodeDecodeError:
-        stop, size, count = start, 0, 0  # the parser will say where
+        text, stop, size, count = "", start, 0, 0  # the parser will say where
     spellings, codes = output.keys.encoded(count)
+    owners, is_checked = output.owners[:count], not any(map(text.__contains__, "&]\ufffe\uffff"))
     keys: dict[tuple[str, str], list[int]] = {}
     for code, spelling in enumerate(spellings):
-        child = _CHILD.match(spelling)
-        keys.setdefault((child[1], unescaped(child[2])) if child else ("", spelling), []).append(
-            code
-        )
-    return Run(stop, size, keys, codes, output.owners[:count], output.values.view(count))
+        if child := _CHILD.match(spelling):
+            keys.setdefault((child[1], unescaped(child[2])), []).append(code)
+        else:
+            keys["", spelling] = [code]
+            is_once_each = bool(np.diff(owners[codes == code]).all())
+            is_checked &= is_once_each and _NAME.fullmatch(spelling) is not None
+    return Run(stop, size, is_checked, keys, codes, owners, output.values.view(count))
 
 
 def _copied(block: bytes, start: int, tag: str, limit: int) -> tuple[_Output, int, int, int]:
@@ -105,10 +111,8 @@ def _copy_elements(
     """Return where the plain elements stop, how many they are, and how many values they have."""
     size = count = 0
     while size < limit:
-        at, copied = _past(text, _past_spaces(text, stop), opening), count
-        if _letter(text, at) > _SPACE:
-            break
-        at, copied = _copy_fields(text, at, copied, output)
+        at = _past(text, _past_spaces(text, stop), opening)
+        at, copied = _copy_fields(text, at, count, output)
         if _letter(text, at) == _SLASH and _letter(text, at + 1) == _MORE:
             at += 2
         elif _letter(text, at) == _MORE:
@@ -127,15 +131,17 @@ def _copy_elements(
 @inlined
 def _copy_fields(text: Bytes, at: int, count: int, output: _Output) -> tuple[int, int]:
     while True:
-        name = at = _past_spaces(text, at)
-        if _letter(text, at) <= _MORE:  # as no name starts
-            return at, count
+        name = _past_spaces(text, at)
+        if name == at or _letter(text, name) <= _MORE:  # as no name starts
+            return name, count
+        at = name
         while _letter(text, at) > _SPACE and _letter(text, at) != _EQUALS:
             at += 1
-        quote = _past_spaces(text, _past_spaces(text, at) + 1)
+        sign = _past_spaces(text, at)
+        quote = _past_spaces(text, sign + 1)
         end = _closing_quote(text, quote)
-        if end == _NOT_PLAIN:
-            return end, count
+        if end == _NOT_PLAIN or _letter(text, sign) != _EQUALS:
+            return _NOT_PLAIN, count
         append_text(output.keys, count, text, name, at)
         append_text(output.values, count, text, quote + 1, end)
         at, count = end + 1, count + 1
@@ -144,15 +150,15 @@ def _copy_fields(text: Bytes, at: int, count: int, output: _Output) -> tuple[int
 @inlined
 def _copy_children(text: Bytes, at: int, count: int, output: _Output) -> tuple[int, int]:
     """A child's key is its text up to the end of its id, as in `<data key="d0`."""
+    is_wrapped = False
     while True:
         at = _past_spaces(text, at)
         if _letter(text, at + 1) == _DATA[1]:
             key_end = _closing_quote(text, _past(text, at, _DATA))
-            value = end = key_end + 2
+            value = key_end + 2
             if key_end == _NOT_PLAIN or _letter(text, key_end + 1) != _MORE:
                 return _NOT_PLAIN, count
-            while _letter(text, end) not in (_LESS, _CR, _NUL):
-                end += 1
+            end = _past_text(text, value)
             after = _past(text, end, _DATA_END)
         elif _past(text, at, _VALUE) != _NOT_PLAIN:
             key_end = _closing_quote(text, at + _VALUE.size)
@@ -160,10 +166,10 @@ def _copy_children(text: Bytes, at: int, count: int, output: _Output) -> tuple[i
             end = _closing_quote(text, value - 1)
             after = _NOT_PLAIN if min(key_end, end) < 0 else _past_empty_tag(text, end + 1)
         else:
-            after = max(_past(text, at, _VALUES), _past(text, at, _VALUES_END))
+            after = _past(text, at, _VALUES_END) if is_wrapped else _past(text, at, _VALUES)
             if after == _NOT_PLAIN:
-                return at, count
-            at = after
+                return after if is_wrapped else at, count
+            at, is_wrapped = after, not is_wrapped
             continue
         if after == _NOT_PLAIN:
             return after, count
@@ -188,7 +194,17 @@ def _past(text: Bytes, at: int, word: Bytes) -> int:
 
 @inlined
 def _past_spaces(text: Bytes, at: int) -> int:
-    while _NUL < _letter(text, at) <= _SPACE:
+    while _letter(text, at) in (_SPACE, _LF, _TAB, _CR):
+        at += 1
+    return at
+
+
+@inlined
+def _past_text(text: Bytes, at: int) -> int:
+    """To the next tag, or to a letter that the parser would refuse or change."""
+    while _letter(text, at) != _LESS and (
+        _letter(text, at) >= _SPACE or _letter(text, at) in (_LF, _TAB)
+    ):
         at += 1
     return at
 

@@ -7,6 +7,7 @@ from xml.parsers import expat
 
 from coterie.io.formats.listing import MAX_DEPTH
 from coterie.io.source import BLOCK_BYTES, Source, as_utf8
+from coterie.io.text.blocks import count_lines
 from coterie.runtime.errors import InputError
 
 MAX_TAG_BYTES = 2**24  # Expat scans an unfinished tag again with each block
@@ -48,7 +49,7 @@ class XmlStream:
         _follow_scopes(parser, root, scope)
 
     def read(self, feed: Callable[[bytes], None]) -> None:
-        """Hand each block of the file to `feed`, which passes it on to `parse` or `check`."""
+        """Hand each block of the file to `feed`, which passes it on to `parse`, `check` or `skip`."""
         with self._source.open() as stream:
             blocks = iter(lambda: stream.read(BLOCK_BYTES), b"")
             for block in as_utf8(stream, self._source.encoding) if self._is_recoded else blocks:
@@ -64,6 +65,11 @@ class XmlStream:
         if text:
             self._n_bytes += len(text)
             _parse(self._parser, text)
+
+    def skip(self, elements: bytes) -> None:
+        """Pass over well-formed elements. Blanks stand in, to keep lines and columns right."""
+        last_line = elements[max(elements.rfind(b"\n"), elements.rfind(b"\r")) + 1 :]
+        self.parse(b"\n" * count_lines(elements) + b" " * len(last_line.decode()))
 
     def check(self, elements: bytes) -> None:
         """`parse` whole elements without visiting them."""
