@@ -295,4 +295,7 @@ def test_restarts_escape_a_tempting_first_move(method):
 @pytest.mark.usefixtures("schedule")
 def test_neighbours_that_choose_each_other_at_once_end_up_together(method):
     ends = np.random.default_rng(0).permutation(4000).reshape(-1, 2).tolist()
-    assert sorted(map(sorted, method(ends).communities)) == sorted(map(sorted, ends))
+    heavy_loop = (4000, 4000, 1e9)  # beside which a whole sweep gains next to nothing
+    for extra in ([], [heavy_loop]):
+        found = method([*((a, b, 1) for a, b in ends), *extra])
+        assert sorted(map(sorted, found.communities[:2000])) == sorted(map(sorted, ends))

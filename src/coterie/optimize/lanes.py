@@ -107,9 +107,7 @@ def _advance(
     while True:
         step = lockstep.current_step(clock)
         sweep, turn = step // n_turns, step % n_turns
-        is_over = sweep == lanes.gains.shape[1] or (
-            sweep > 0 and _total(lanes.gains, sweep - 1) <= min_gain
-        )
+        is_over = _is_over(lanes.gains, sweep, min_gain)
         if turn > 0 and is_over:
             return _SETTLED
         if sweep == pause:
@@ -133,6 +131,14 @@ def _advance(
             if not is_over:
                 _list_due(level, lanes, lane, sweep)
         lockstep.end(clock, lane, step, sweep * n_turns + turn)
+
+
+@inlined
+def _is_over(gains: Floats, n_sweeps: int, min_gain: float) -> bool:
+    """Two lanes follow any first moves with a second sweep, in case these were swaps."""
+    n_lanes, max_sweeps = gains.shape
+    enough = min_gain if n_sweeps >= n_lanes else 0.0
+    return n_sweeps == max_sweeps or (n_sweeps > 0 and _total(gains, n_sweeps - 1) <= enough)
 
 
 @inlined

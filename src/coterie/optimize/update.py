@@ -77,7 +77,7 @@ def update(
     hashes, old_hashes = neighbourhood_hashes(graph, team), neighbourhoods_of(last, team)
     origins = _origins(graph, last)
     stirred = origins == ABSENT
-    _warn_of_lost_nodes(last.nodes.size, np.count_nonzero(~stirred))
+    _warn_of_lost_nodes(last.nodes.size, int((~stirred).sum()))
     if old_hashes is None:
         warn(
             "the previous communities carry no record of their graph, settings or retired ids, so "
