@@ -9,13 +9,12 @@ from coterie.cuts.eigen.descent import lowest_pair
 from coterie.cuts.eigen.problems import laplacian_problem, modularity_problem
 from coterie.cuts.scaling import rescaled
 from coterie.cuts.sizes import Sizes, check_sizes
-from coterie.cuts.ticks import Tick, ticking
 from coterie.graph.adjacency import Adjacency
 from coterie.graph.components import components
 from coterie.graph.convert import GraphLike, as_graph
 from coterie.graph.graph import undirected_for
 from coterie.runtime.arrays import Offsets
-from coterie.runtime.progress import Progress, reporting
+from coterie.runtime.progress import Progress, Tick, reporting, ticking
 from coterie.runtime.seeds import check_seed
 from coterie.runtime.threads import Team
 
@@ -68,7 +67,9 @@ def spectral_bounds(
     with reporting(progress) as report:
         tick = ticking(report, "Eigenvalues")
         cut, connectivity = cut_bound(links, parts, seed, tick)
-        leading = lowest_pair(modularity_problem(links, degrees, 1 / total), _TOLERANCE, seed, tick)
+        leading = lowest_pair(
+            modularity_problem(links, degrees, 1 / total, Team(threads)), _TOLERANCE, seed, tick
+        )
     # B also has the constant vector, with the eigenvalue 0.
     modularity = graph.n_nodes * max(0.0, leading.error - leading.value) / (2 * total)
     highest = -leading.value if -leading.value > leading.error else 0.0

@@ -10,7 +10,6 @@ from coterie.cuts.exact.tails import search_tails
 from coterie.cuts.kernighan_lin import bisect
 from coterie.cuts.scaling import rescaled
 from coterie.cuts.sizes import Sizes, check_sizes, first_node_first
-from coterie.cuts.ticks import Tick, ticking
 from coterie.graph.convert import GraphLike, as_graph
 from coterie.graph.graph import Graph, undirected_for
 from coterie.measures.modularity import cut_weight
@@ -18,7 +17,7 @@ from coterie.results.partition import Partition, scored_partition
 from coterie.runtime.arrays import Offsets
 from coterie.runtime.deadline import Deadline
 from coterie.runtime.errors import InputError
-from coterie.runtime.progress import Progress, reporting
+from coterie.runtime.progress import Progress, Tick, reporting, ticking
 from coterie.runtime.seeds import check_seed
 from coterie.runtime.threads import Team
 

@@ -10,7 +10,6 @@ from coterie.cuts.pieces import pieces
 from coterie.cuts.scaling import rescaled
 from coterie.cuts.sizes import Sizes, check_sizes, first_node_first
 from coterie.cuts.subset_sums import SubsetSums, whole_components
-from coterie.cuts.ticks import Tick, ticking
 from coterie.graph.adjacency import Adjacency, row, weight_at
 from coterie.graph.components import components
 from coterie.graph.convert import GraphLike, as_graph
@@ -18,7 +17,7 @@ from coterie.graph.graph import undirected_for
 from coterie.results.partition import Partition, scored_partition
 from coterie.runtime.arrays import Floats, Indices
 from coterie.runtime.kernels import kernel
-from coterie.runtime.progress import Progress, reporting
+from coterie.runtime.progress import Progress, Tick, reporting, ticking
 from coterie.runtime.seeds import check_seed
 from coterie.runtime.threads import Team
 

@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from coterie.cuts.gains import Board
-from coterie.cuts.growth import FEWEST_FOR_BLOCKS, grown
+from coterie.cuts.passes.board import Board
+from coterie.cuts.passes.growth import FEWEST_FOR_BLOCKS, grown
+from coterie.cuts.passes.swaps import improve
 from coterie.cuts.scaling import rescaled
 from coterie.cuts.sizes import Sizes, check_sizes, first_node_first
 from coterie.cuts.subset_sums import whole_components
-from coterie.cuts.swaps import improve
-from coterie.cuts.ticks import Tick, ticking
 from coterie.graph.adjacency import Adjacency
 from coterie.graph.components import components
 from coterie.graph.convert import GraphLike, as_graph
@@ -18,7 +17,7 @@ from coterie.results.coerce import PartitionLike, as_labels
 from coterie.results.partition import Partition, scored_partition
 from coterie.runtime.arrays import Indices, Offsets
 from coterie.runtime.errors import InputError, check_count
-from coterie.runtime.progress import Progress, reporting
+from coterie.runtime.progress import Progress, Tick, reporting, ticking
 from coterie.runtime.seeds import check_seed, child_seed
 from coterie.runtime.threads import Team
 

@@ -7,11 +7,10 @@ import numpy as np
 
 from coterie.cuts.eigen.descent import lowest_pair
 from coterie.cuts.eigen.problems import modularity_problem
-from coterie.cuts.gains import NOISE
-from coterie.cuts.moves import refine_split
+from coterie.cuts.passes.board import NOISE
+from coterie.cuts.passes.moves import refine_split
 from coterie.cuts.pieces import pieces
 from coterie.cuts.scaling import rescaled
-from coterie.cuts.ticks import Tick, ticking
 from coterie.graph.adjacency import Adjacency
 from coterie.graph.components import components
 from coterie.graph.convert import GraphLike, as_graph
@@ -25,7 +24,7 @@ from coterie.optimize.moving import move_nodes
 from coterie.optimize.order import visiting_order
 from coterie.results.partition import Partition, scored_partition
 from coterie.runtime.arrays import Floats, Indices, frozen
-from coterie.runtime.progress import Progress, Report, reporting
+from coterie.runtime.progress import Progress, Report, Tick, reporting, ticking
 from coterie.runtime.seeds import check_seed
 from coterie.runtime.threads import Team
 
@@ -83,7 +82,8 @@ def leading_eigenvector(
     scale = min(null.resolution, _MAX_RESOLUTION) / (float(degrees.sum()) or 1.0)
     lightest = float(links.weights.min()) if links.weights.size else 1.0
     with reporting(progress) as report:
-        labels = _Splitter(degrees, scale, lightest, refine, seed, team).run(links, report)
+        splitter = _Splitter(degrees, scale, lightest, refine, seed, team, team.solo())
+        labels = splitter.run(links, report)
         if refine and links.neighbours.size:
             labels = _tuned(
                 links, degrees, scale, labels, seed, team, ticking(report, "Moving nodes")
@@ -123,6 +123,7 @@ class _Splitter:
     refine: bool
     seed: int
     team: Team
+    solo: Team  # for use within one group
 
     def run(self, links: Adjacency, report: Report) -> Indices:
         labels, count = components(links, self.team)
@@ -141,13 +142,15 @@ class _Splitter:
         """The parts of those `groups` that can be split."""
         settled = n - sum(group.nodes.size for group in groups)
         entries = sum(group.links.neighbours.size for group in groups)
-        crew = self.team if entries >= _WORTH_THREADS * len(groups) else self.team.solo()
+        crew = self.team if entries >= _WORTH_THREADS * len(groups) else self.solo
 
         def tick() -> None:
             report("Splitting", settled, n)
 
-        splits = crew.map(lambda worker, g: self._split(g, crew.check if worker else tick), groups)
-        return [part for parts in splits for part in parts]
+        def split(worker: int, group: _Group) -> list[_Group]:
+            return self._split(group, crew.check if worker else tick)
+
+        return [part for parts in crew.map(split, groups) for part in parts]
 
     def _split(self, group: _Group, tick: Tick) -> list[_Group]:
         nodes, links, spent = group
@@ -160,7 +163,7 @@ class _Splitter:
             return []
 
         # The eigenvector would only peel a side's components off one by one, at great cost.
-        labels, count = components(links, self.team.solo(), sides)
+        labels, count = components(links, self.solo, sides)
         cost = links.neighbours.size
         return [
             _Group(nodes[members], inner, spent + cost * (members.size > _PEELED * nodes.size))
@@ -169,7 +172,7 @@ class _Splitter:
 
     def _sides(self, links: Adjacency, degrees: Floats, steps: int, tick: Tick) -> Indices | None:
         """A split that gains, if the eigenvector gives one."""
-        problem = modularity_problem(links, degrees, self.scale)
+        problem = modularity_problem(links, degrees, self.scale, self.solo)
         leading = lowest_pair(problem, _TOLERANCE, self.seed, tick, steps)
         if leading.value >= leading.error:
             return None
@@ -177,5 +180,5 @@ class _Splitter:
         if self.refine:
             refine_split(links, degrees, self.scale, sides, tick)
         one, other = np.bincount(sides, degrees, 2)
-        cut = cut_weight(links, sides, self.team.solo())
+        cut = cut_weight(links, sides, self.solo)
         return sides if self.scale * one * other > cut * (1 + NOISE) else None

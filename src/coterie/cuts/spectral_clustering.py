@@ -6,7 +6,7 @@ import numpy as np
 
 from coterie.cuts.eigen.problems import normalised_problem
 from coterie.cuts.eigen.subspace import check_vector_count, lowest_vectors
-from coterie.cuts.means import cluster_directions
+from coterie.cuts.k_means import cluster_directions
 from coterie.cuts.scaling import rescaled
 from coterie.graph.adjacency import Adjacency
 from coterie.graph.components import components
@@ -21,6 +21,7 @@ from coterie.runtime.threads import Team
 
 _TOLERANCE = 1e-3
 _MAX_REGULARISATION = 1000
+_NEARLY_IDEAL = 0.9  # of the modularity of k equal clusters with nothing between them
 
 
 def spectral_clustering(
@@ -40,8 +41,9 @@ def spectral_clustering(
 
     Args:
         k: How many clusters. A graph of `k` components gives those.
-        regularisation: τ as a multiple of the mean degree. By default 0 and 1 are both tried, and
-            the clusters of higher modularity are returned.
+        regularisation: τ as a multiple of the mean degree. By default 0 is tried, and then 1
+            unless the modularity is already nine tenths of the most that `k` clusters can have.
+            The clusters of higher modularity are returned.
 
     >>> import coterie as ct
     >>> barbell = [(1, 2), (2, 3), (3, 1), (3, 4), (4, 5), (5, 6), (6, 4)]
@@ -65,10 +67,15 @@ def spectral_clustering(
         return scored_partition(graph, _grouped(labels, degrees, k), team)
 
     check_vector_count("k", k)
+    found = []
     with reporting(progress) as report:
-        paddings = [multiple * float(degrees.mean()) for multiple in multiples]
-        found = [_cluster(links, degrees, labels, k, pad, seed, team, report) for pad in paddings]
-    return max((scored_partition(graph, each, team) for each in found), key=lambda p: p.modularity)
+        for multiple in multiples:
+            padding = multiple * float(degrees.mean())
+            clusters = _cluster(links, degrees, labels, k, padding, seed, team, report)
+            found.append(scored_partition(graph, clusters, team))
+            if found[-1].modularity >= _NEARLY_IDEAL * (1 - 1 / k):
+                break
+    return max(found, key=lambda partition: partition.modularity)
 
 
 def _cluster(

@@ -15,14 +15,15 @@ import numpy as np
 from coterie.cuts.eigen.dense import dot, fill_randomly, jacobi_sweep, orthonormalise, project_out
 from coterie.cuts.eigen.elimination import NO_FACTOR, Factor, factorise, solve
 from coterie.cuts.eigen.problems import Operator, Problem, multiply
-from coterie.cuts.ticks import Tick
 from coterie.runtime.arrays import Floats
 from coterie.runtime.kernels import inlined, kernel
+from coterie.runtime.progress import Tick
 
 SPARE_ROWS = 2  # of a basis, after the vector being improved: its last step, and its residual
 MOST_STEPS = 5000
 
-_FIRST_STEPS, _ROUND_STEPS = 12, 50  # a factor may be made after each round
+_ROUND_STEPS = 50  # these cost about as much as a factor, which may be made after any round
+_SPARSE_DEGREE, _SPARSE_STEPS = 7, 12  # with fewer links a node, a factor is cheaper
 _FACTOR_OVERHEAD = 3000  # nodes times steps; a small problem is often done sooner without one
 _WORK_PER_CALL = 20_000_000
 _ROUNDING = 2e-15  # a residual below this share of the operator's norm is noise
@@ -75,7 +76,8 @@ class Descent:
         arrays = basis, index, np.empty((3, n)), np.empty((2, 3, 3))
         per_call = 1 + _WORK_PER_CALL // (problem.links.neighbours.size + n * (index + 10))
         lowest, least, is_fresh = math.inf, math.inf, True
-        due = _FIRST_STEPS + _FACTOR_OVERHEAD // n  # the steps left in this round
+        is_sparse = problem.links.neighbours.size <= _SPARSE_DEGREE * n
+        due = (_SPARSE_STEPS if is_sparse else _ROUND_STEPS) + _FACTOR_OVERHEAD // n  # this round
         while True:
             self._tick()
             count = min(per_call, due, steps)

@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from coterie.cuts.eigen.dense import fill_randomly
-from coterie.cuts.ticks import Tick
 from coterie.graph.adjacency import Adjacency, row, weight_at
 from coterie.runtime.arrays import Floats, Indices, Offsets
 from coterie.runtime.kernels import inlined, int64, kernel, uint32
+from coterie.runtime.progress import Tick
 from coterie.runtime.seeds import random_fraction
 
 _END = -1

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coterie.cuts.eigen.dense import dot
-from coterie.graph.adjacency import Adjacency, row
+from coterie.graph.adjacency import Adjacency, row, weight_at
 from coterie.runtime.arrays import Floats
 from coterie.runtime.kernels import kernel
 from coterie.runtime.threads import Team
@@ -54,12 +54,12 @@ def normalised_problem(links: Adjacency, degrees: Floats, padding: float = 0.0) 
     return Problem(operator, links, excess, roots, float(excess.min()), 2.0)
 
 
-def modularity_problem(links: Adjacency, degrees: Floats, scale: float) -> Problem:
+def modularity_problem(links: Adjacency, degrees: Floats, scale: float, team: Team) -> Problem:
     """−Bᵍx = λx, for a group g with these inner links and whole degrees, and `scale` = γ/2m.
 
     Bᵍ is the Laplacian of the edges that the null model expects in g, less that of the real ones.
     """
-    strengths, excess = links.strengths(Team(1)), degrees * (-scale * degrees.sum())
+    strengths, excess = links.strengths(team), degrees * (-scale * degrees.sum())
     operator = Operator(links, strengths + excess, degrees * math.sqrt(scale))
     floor = float(excess.min())
     norm = 2 * float(strengths.max()) - floor
@@ -72,10 +72,7 @@ def multiply(operator: Operator, vector: Floats, product: Floats) -> None:
     along = dot(outer, vector)
     for node in range(vector.size):
         total = diagonal[node] * vector[node] + (along * outer[node] if outer.size else 0.0)
-        if links.weights.size:
-            for entry in row(links, node):
-                total -= links.weights[entry] * vector[links.neighbours[entry]]
-        else:
-            for entry in row(links, node):
-                total -= vector[links.neighbours[entry]]
-        product[node] = total
+        other = 0.0  # two sums take turns, so that no subtraction waits for the one before it
+        for entry in row(links, node):
+            total, other = other, total - weight_at(links, entry) * vector[links.neighbours[entry]]
+        product[node] = total + other

@@ -15,6 +15,7 @@ import numpy as np
 from coterie.cuts.eigen.dense import add_multiple, diagonalise, dot, fill_randomly, orthonormalise
 from coterie.cuts.eigen.descent import SPARE_ROWS, Descent
 from coterie.cuts.eigen.problems import Operator, Problem, multiply
+from coterie.graph.adjacency import row
 from coterie.runtime.arrays import Floats
 from coterie.runtime.errors import InputError
 from coterie.runtime.kernels import kernel
@@ -25,6 +26,7 @@ from coterie.runtime.threads import Team
 MAX_VECTORS = 500
 
 _FEWEST_FOR_BLOCK = 3
+_LANES = 4
 _ROUNDS = 8
 _MAX_DEGREE = 30
 _MAX_GROWTH = math.log(1e8)  # in one round; more would drown the higher vectors in the lower
@@ -103,26 +105,41 @@ def _filter(problem: Problem, block: Floats, cutoff: float, team: Team) -> None:
     growth = math.acosh(max(centre / radius, 1.001))
     degree = min(int(_MAX_GROWTH / growth), _MAX_DEGREE)
 
-    def apply(_: int, index: int) -> None:
-        current, previous, image = block[index], *np.zeros((2, block.shape[1]))
+    def apply(_: int, first: int) -> None:
+        rows = block[first : first + _LANES]
+        current, previous = np.zeros((2, block.shape[1], _LANES))
+        current[:, : len(rows)] = rows.T
         for step in range(degree):
             team.check()
-            factor = (2 if step else 1) / radius
-            _recur(problem.operator, centre, factor, current, previous, image)
+            _recur(problem.operator, centre, (2 if step else 1) / radius, current, previous)
             current, previous = previous, current
-        block[index] = current
+        rows[:] = current.T[: len(rows)]
 
-    team.map(apply, range(len(block)))
+    team.map(apply, range(0, len(block), _LANES))
 
 
 @kernel
 def _recur(
-    operator: Operator, centre: float, factor: float, current: Floats, other: Floats, image: Floats
+    operator: Operator, centre: float, factor: float, current: Floats, other: Floats
 ) -> None:
-    """Turn `other` from the term before `current` in Chebyshev's recurrence to the one after."""
-    multiply(operator, current, image)
-    for i in range(current.size):
-        other[i] = factor * (centre * current[i] - image[i]) - other[i]
+    """Turn `other` from the term before `current` in Chebyshev's recurrence to the one after.
+
+    Both have a column for each of four vectors, which share the cost of reading the links.
+    """
+    links = operator.links
+    for node in range(len(current)):
+        a = b = c = d = 0.0
+        for entry in row(links, node):
+            weight, at = links.weights[entry], current[links.neighbours[entry]]
+            a, b, c, d = (
+                a + weight * at[0],
+                b + weight * at[1],
+                c + weight * at[2],
+                d + weight * at[3],
+            )
+        own = centre - operator.diagonal[node]
+        for lane, linked in enumerate((a, b, c, d)):
+            other[node, lane] = factor * (own * current[node, lane] + linked) - other[node, lane]
 
 
 def _separate(operator: Operator, block: Floats, team: Team) -> Floats:

@@ -102,14 +102,14 @@ def refine(
 def squeezed(
     stage: Stage, labels: Indices, most: Floats, seed: int, team: Team
 ) -> tuple[Indices, float]:
-    """Labels with the overweight pushed out wherever that is cheapest, and the share it adds."""
+    """Labels with overweight pushed to where it costs least, and the share that adds to the cut."""
     division = Division.of(stage, labels, most, team)
-    budget, *_, stiffness, _ = _schedule(stage, division, allowance(stage, stage, most.size), seed)
-    added = 0.0
+    usual = _schedule(stage, division, allowance(stage, stage, most.size) / 4, seed)
+    stiffness, added = usual.hard, 0.0
     for _ in range(_SQUEEZES):
         if division.parts.strain():
             stiffness *= 2
-            schedule = Schedule(budget, 0.0, 0.0, stiffness, stiffness, seed)
+            schedule = Schedule(usual.budget, 0.0, 0.0, stiffness, stiffness, seed)
             added += _follow(schedule, stage.links, division, team)
     return division.nodes.labels, added / (division.cut or math.ulp(1))
 
@@ -117,7 +117,8 @@ def squeezed(
 def _schedule(stage: Stage, division: Division, steps: float, seed: int) -> Schedule:
     budget = int(min(_SWEEPS * division.border, steps)) + _LEAST_STEPS
     n, total, k = stage.weights.size, float(stage.weights.sum()), division.parts.excess.size
-    soft, hard = stiffness_range(n, total, k, mean_link(stage.links), division.border)
+    entries, link = stage.links.neighbours.size, mean_link(stage.links)
+    soft, hard = stiffness_range(n, entries, total, k, link, division.border)
     return Schedule(budget, _HOT, _COLD, soft, hard, seed)
 
 
@@ -132,13 +133,16 @@ def _follow(schedule: Schedule, links: Adjacency, division: Division, team: Team
 
 
 @kernel
-def stiffness_range(n: int, total: float, k: int, link: float, border: int) -> tuple[float, float]:
+def stiffness_range(
+    n: int, entries: int, total: float, k: int, link: float, border: int
+) -> tuple[float, float]:
     """The stiffness to start and to end with, for `n` nodes that weigh `total`, in `k` parts.
 
     At the start, the parts may be some percent over before that costs as much as their borders do.
-    At the end, an average node too many costs an average `link`.
+    At the end, an average node too many costs an average `link`. In a dense graph it must cost
+    more, since there any uneven split cuts less.
     """
-    hard = link * (n / total) * (n / total)
+    hard = link * (1 + 4 * entries / n / n) * (n / total) * (n / total)
     return hard * min(_SOFTNESS * (border + 1) * k / n / n, 1.0), hard
 
 

@@ -10,8 +10,10 @@ import numpy as np
 from coterie.cuts.multilevel.coarsening import Stage
 from coterie.cuts.multilevel.cycle import Cycle
 from coterie.cuts.multilevel.limits import Limits
-from coterie.cuts.multilevel.repair import repaired
+from coterie.cuts.multilevel.packing import pack
+from coterie.cuts.multilevel.repair import is_valid, repaired
 from coterie.graph.adjacency import Adjacency
+from coterie.graph.components import components
 from coterie.measures.modularity import cut_weight
 from coterie.runtime.arrays import Indices
 from coterie.runtime.progress import Report, silent
@@ -35,6 +37,8 @@ def find_parts(
     """Labels of a small cut that keep to `limits`, from `effort` passes."""
     if limits.most.size == 1:
         return np.zeros(links.n_nodes, np.uint32)
+    if (uncut := _whole_components(links, limits, seed, team)) is not None:
+        return uncut
     if links.weights.size:
         scaled = (links.weights / links.weights.max()).clip(min=_LIGHTEST_LINK)
         links = Adjacency.of(links.offsets, links.neighbours, scaled)
@@ -53,6 +57,23 @@ def find_parts(
         by_cut = {candidate.cut: candidate for candidate in population + brood}  # drops copies
         population, done = [by_cut[cut] for cut in sorted(by_cut)[:survivors]], end
     return population[0].labels
+
+
+def _whole_components(links: Adjacency, limits: Limits, seed: int, team: Team) -> Indices | None:
+    """Valid labels that cut nothing, if a short search can pack the components so."""
+    labels, count = components(links, team)
+    if count < limits.most.size:
+        return None
+    loads, ends = np.bincount(labels, limits.weights), limits.most.cumsum()
+    if loads.max() > limits.most.max():
+        return None
+    middles = (loads.cumsum() - loads / 2) * (ends[-1] / loads.sum())
+    homes = ends[:-1].searchsorted(middles).astype(np.uint32)
+    if (np.bincount(homes, loads, ends.size) > limits.most).any():
+        packing = pack(loads, limits.most, homes, 1, seed, team)
+        homes = homes if packing.labels is None else packing.labels
+    labels = homes.take(labels)
+    return labels if is_valid(labels, limits) else None
 
 
 @dataclass(frozen=True)

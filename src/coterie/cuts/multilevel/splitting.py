@@ -81,6 +81,7 @@ def _bisect(
     for block in range(first_block, last_block):
         first, last, lowest = blocks.starts[block], blocks.starts[block + 1], np.inf
         n, total, most = last - first, blocks.loads[block], blocks.most[block]
+        entries = stage.links.offsets[last] - stage.links.offsets[first]
         for attempt in range(blocks.tries[block]):
             seed = random_below(blocks.seed + block, attempt, 2**32)
             side, rule, root = attempt % 2, attempt % 3, first + seed % n
@@ -92,7 +93,7 @@ def _bisect(
             for part in range(2):
                 parts.excess[part], parts.counts[part] = -most[part], 0
             cut, border = survey(first, last, stage, nodes, parts)
-            soft, hard = stiffness_range(n, total, most.size, blocks.link, border)
+            soft, hard = stiffness_range(n, entries, total, most.size, blocks.link, border)
             budget = _SWEEPS * (min(border, VISIT * n) + VISIT)
             schedule = Schedule(budget, _HOT, _COLD, soft, hard, seed)
             if attempt == 0:  # heat would break up a side that is already right, as on a chain

@@ -8,8 +8,7 @@ import math
 
 import numpy as np
 
-from coterie.cuts.gains import NO_BONUSES, WORK_PER_CALL, Board, cross, deal
-from coterie.cuts.ticks import Tick
+from coterie.cuts.passes.board import NO_BONUSES, WORK_PER_CALL, Board, cross, deal
 from coterie.graph.adjacency import Adjacency
 from coterie.graph.contraction import contract
 from coterie.graph.groups import renumber
@@ -18,6 +17,7 @@ from coterie.optimize.level import first_level
 from coterie.optimize.search import Search
 from coterie.runtime.arrays import Indices, Offsets, frozen
 from coterie.runtime.kernels import int64, kernel
+from coterie.runtime.progress import Tick
 from coterie.runtime.seeds import child_seed
 from coterie.runtime.threads import Team
 

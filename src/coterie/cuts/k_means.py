@@ -10,7 +10,7 @@ from coterie.runtime.progress import Report
 from coterie.runtime.threads import Team
 
 _MAX_ROUNDS = 100
-_SETTLED = 1e-4  # the share of points that may still be changing cluster
+_SETTLED = 1e-4  # a round that takes a smaller share off the sum of squares is the last
 
 
 def cluster_directions(points: Floats, team: Team, report: Report) -> Indices:
@@ -20,17 +20,18 @@ def cluster_directions(points: Floats, team: Team, report: Report) -> Indices:
     # A row that is all rounding has no direction, and stays near the origin.
     directions = points / np.maximum(lengths, 1e-8 * lengths.max())[:, None]
     centres = directions[_most_independent(points, team)]
-    labels, distances = np.full(n, k, np.uint32), np.empty(n)
+    labels, distances, spread = np.empty(n, np.uint32), np.empty(n), np.inf
     for done in range(_MAX_ROUNDS):
         report("Clustering", done, None)
         arrays = directions, centres, (centres**2).sum(axis=1), labels, distances
-        changes = sum(team.run(_assign, n, n * k * k, *arrays))
+        team.run(_assign, n, n * k * k, *arrays)
         sizes = np.bincount(labels, minlength=k)
         for empty in np.flatnonzero(sizes == 0):
             stray = np.where(sizes[labels] > 1, distances, -np.inf).argmax()
             sizes[labels[stray]] -= 1
             labels[stray], sizes[empty] = empty, 1
-        if changes <= _SETTLED * n:
+        before, spread = spread, distances.sum()
+        if spread >= before - _SETTLED * abs(spread):
             break
         centres = sum_by_label(directions, labels, k) / sizes[:, None]
     return labels
@@ -66,15 +67,12 @@ def _assign(
     squares: Floats,
     labels: Indices,
     distances: Floats,
-) -> int:
-    """Give each point its nearest centre, and count the labels that change."""
-    changes = 0
+) -> None:
+    """Give each point its nearest centre, and its squared distance from that."""
     for i in range(first, last):
         nearest, least = 0, np.inf
         for centre in range(squares.size):
             distance = squares[centre] - 2 * dot(points[i], centres[centre])
             if distance < least:
                 nearest, least = centre, distance
-        changes += labels[i] != nearest
         labels[i], distances[i] = nearest, least + dot(points[i], points[i])
-    return changes

@@ -2,7 +2,7 @@
 
 import math
 
-from coterie.cuts.gains import (
+from coterie.cuts.passes.board import (
     NO_BONUSES,
     WORK_PER_CALL,
     Board,
@@ -13,10 +13,10 @@ from coterie.cuts.gains import (
     record,
     skip,
 )
-from coterie.cuts.ticks import Tick
 from coterie.graph.adjacency import Adjacency, weight_at
 from coterie.runtime.arrays import Floats
 from coterie.runtime.kernels import inlined, int64, kernel
+from coterie.runtime.progress import Tick
 
 _MAX_PAIRS = 400  # looked at for one swap. Only a dense graph has more that could be the best
 

@@ -2,11 +2,19 @@
 
 import math
 
-from coterie.cuts.gains import WORK_PER_CALL, Board, cross, deal, fruitless, keep_best, record
-from coterie.cuts.ticks import Tick
+from coterie.cuts.passes.board import (
+    WORK_PER_CALL,
+    Board,
+    cross,
+    deal,
+    fruitless,
+    keep_best,
+    record,
+)
 from coterie.graph.adjacency import Adjacency
 from coterie.runtime.arrays import Floats, Indices
 from coterie.runtime.kernels import int64, kernel
+from coterie.runtime.progress import Tick
 
 _CANDIDATES = 15  # from the top of each heap
 _LEAST_PATIENCE = 200
@@ -45,7 +53,7 @@ def _move_nodes(
     while board.counts[0] + board.counts[1] and fruitless(board) < patience:
         if work > WORK_PER_CALL:
             return False, drift
-        best, mover = -math.inf, 0
+        best, mover = -math.inf, int64(0)
         for side in range(2):
             pull = scale * drift * (1 - 2 * side)
             for place in range(1, min(board.counts[side], _CANDIDATES) + 1):

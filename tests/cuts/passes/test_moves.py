@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import coterie as ct
-from coterie.cuts.moves import refine_split
+from coterie.cuts.passes.moves import refine_split
 from tests.cuts import plain
 
 

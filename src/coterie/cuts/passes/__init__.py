@@ -1,0 +1,1 @@
+"""Passes in the manner of Kernighan and Lin: each node crosses once, and the best run is kept."""
