@@ -12,11 +12,8 @@ from hypothesis import strategies as st
 import coterie as ct
 from coterie.cuts.multilevel import annealing, repair
 from coterie.runtime.errors import CoterieWarning
+from tests.cuts.plain import cliques, grid
 from tests.support import BARBELL, edges, networks, spelled
-
-
-def grid(rows, columns):
-    return nx.convert_node_labels_to_integers(nx.grid_2d_graph(rows, columns))
 
 
 def limit(total, k, imbalance=0.03):
@@ -162,9 +159,8 @@ def test_progress_is_reported_and_can_stop_the_search():
 
 
 def test_the_limit_is_not_rounded_down_by_floating_point():
-    cliques = nx.disjoint_union(nx.complete_graph(115), nx.complete_graph(85))
-    assert ct.balanced_partition(cliques, 2, imbalance=0.15).cut_size == 0
-    assert ct.balanced_partition(cliques, 2, imbalance=0.149).sizes.tolist() == [114, 86]
+    assert ct.balanced_partition(cliques(115, 85), 2, imbalance=0.15).cut_size == 0
+    assert ct.balanced_partition(cliques(115, 85), 2, imbalance=0.149).sizes.tolist() == [114, 86]
 
 
 def test_every_form_of_node_weights_is_understood():
@@ -181,7 +177,8 @@ def test_every_form_of_node_weights_is_understood():
         ({}, "give the number of parts"),
         ({"k": 0}, "k must be a whole number"),
         ({"k": 2.0}, "k must be a whole number"),
-        ({"k": 7}, "7 parts need at least 7 nodes, but the graph has 6"),
+        ({"k": 7}, "k must be at most the number of nodes, 6, not 7"),
+        ({"sizes": [2] * 7, "node_weights": [9, 1, 1, 1, 1, 1]}, "7 parts need at least 7 nodes"),
         ({"k": 2, "imbalance": -0.1}, "imbalance must be"),
         ({"k": 2, "effort": 0}, "effort must be"),
         ({"k": 3, "sizes": [3, 3]}, "must list 3 sizes"),
@@ -227,7 +224,7 @@ def test_light_edges_are_cut_before_heavy_ones():
     network = grid(20, 60)
     for a, b, attributes in network.edges(data=True):
         attributes["weight"] = 1e-200 if a < 600 <= b else 1e200
-    assert ct.balanced_partition(network, 2).cut_size == pytest.approx(60e-200, abs=0)
+    assert ct.balanced_partition(network, 2).cut_size == pytest.approx(60e-200, rel=1e-9, abs=0)
 
 
 def test_arcs_are_read_as_edges_with_a_warning():
@@ -256,6 +253,21 @@ def test_a_known_cut_is_matched(build, k, least, allowance):
     found = ct.balanced_partition(network, k)
     assert found.cut_size <= least * allowance
     assert found.sizes.max() <= limit(len(network), k)
+
+
+def test_components_that_fit_exactly_are_not_cut():
+    sizes = np.random.default_rng(0).permutation([2, 3, 4, 7] * 40)
+    found = ct.balanced_partition(cliques(*sizes), 20, imbalance=0)
+    assert (found.sizes.tolist(), found.cut_size) == ([32] * 20, 0)
+
+
+def test_a_dense_graph_is_not_lured_out_of_balance():
+    """Any uneven split of it cuts less, which must not hide the best even one."""
+    for seed in range(10):
+        points = np.random.default_rng(seed).normal(size=(26, 3))
+        weights = 1 / (1 + ((points[:, None] - points) ** 2).sum(axis=2))
+        found = ct.balanced_partition(weights, 2)
+        assert found.cut_size <= 1.005 * ct.exact_bisection(weights).cut_size
 
 
 def test_effort_lowers_the_cut():

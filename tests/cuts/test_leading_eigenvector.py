@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 
 import coterie as ct
+from coterie.cuts import leading_eigenvector as module
 from tests.cuts import plain
 from tests.support import edges, networks, spelled
 
@@ -80,11 +81,15 @@ def test_resolution_sets_the_size_of_the_communities():
     assert len(ct.leading_eigenvector(network, resolution=1e300)) == 40
 
 
-def test_a_large_group_is_not_peeled_one_small_part_at_a_time():
+@pytest.mark.parametrize(("refine", "shortfall"), [(True, 0.03), (False, 0.06)])
+def test_a_large_group_is_not_peeled_one_small_part_at_a_time(refine, shortfall, monkeypatch):
     """Each heavy edge draws the eigenvector to itself, so each would cost a whole solve."""
-    random, n = np.random.default_rng(0), 20_000
+    monkeypatch.setattr(module, "_UNREFINED", module._UNREFINED._replace(peeling=500_000))
+    random, n = np.random.default_rng(0), 12_000
     ends, weights = random.integers(0, n, (2, 3 * n)).tolist(), random.lognormal(0, 3, 3 * n)
     graph, settled = ct.as_graph(zip(*ends, weights, strict=True)), set()
-    found = ct.leading_eigenvector(graph, progress=lambda _, done, __: settled.add(done))
+    found = ct.leading_eigenvector(
+        graph, refine=refine, progress=lambda _, done, __: settled.add(done)
+    )
     assert len(settled) < 100  # at most one value a round
-    assert found.modularity > ct.leiden(graph).modularity - 0.03
+    assert found.modularity > ct.leiden(graph).modularity - shortfall

@@ -1,6 +1,7 @@
 """Bisections, balanced partitions and the spectral methods."""
 
 import functools
+import math
 import warnings
 
 import numpy as np
@@ -9,7 +10,7 @@ from scipy import sparse
 import coterie as ct
 from benchmarks.peers import igraph_weights
 from benchmarks.suites import balanced
-from benchmarks.survey.feature import feature, modularity, uncut
+from benchmarks.survey.feature import feature, labels_of, modularity, uncut
 
 CLUSTERS = 8
 CONNECTED = ["grid", "star", "path", "dense", "names", "networkx", "frame"]
@@ -64,6 +65,17 @@ def integer_program(matrix, given):
     costs = np.append(np.zeros(n), edges.data)
     found = optimize.milp(costs, integrality=is_node, bounds=(0, 1), constraints=rules)
     return found.x[:n] > 0.5
+
+
+def uncut_if_valid(k):
+    """METIS may leave parts empty or overfull, and so cut less than the limits allow."""
+
+    def score(given, result):
+        sizes = np.bincount(labels_of(given, result), minlength=k)
+        is_valid = sizes.all() and sizes.max() <= 1.03 * math.ceil(given.n_nodes / k)
+        return uncut(given, result) if is_valid else -math.inf
+
+    return score
 
 
 def metis(k):
@@ -145,7 +157,7 @@ FEATURES = [
             f"balanced_partition, k={k}",
             ours("balanced_partition", k),
             {"METIS": metis(k), "KaMinPar": kaminpar(k)},
-            score=uncut,
+            score=uncut_if_valid(k),
             large=20_000,
         )
         for k in (2, 16)

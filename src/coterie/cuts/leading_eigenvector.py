@@ -60,7 +60,8 @@ def leading_eigenvector(
     A group g, at first a component, is split by the signs of the leading eigenvector of
     Bᵍᵢⱼ = Bᵢⱼ − δᵢⱼ Σₜ Bᵢₜ, where B = A − γkkᵀ/2m and t runs over g. Each side's components,
     which it always pays to separate, are the next groups. A large group from which splits keep
-    peeling small parts is in the end split by a rough eigenvector, which takes many at once.
+    peeling small parts is in the end split by a rough eigenvector and single moves, which take many
+    at once.
 
     Args:
         refine: Improve each split by moving single nodes across it, and at the end move single
@@ -177,7 +178,7 @@ class _Splitter:
         if leading.value >= leading.error:
             return None
         sides = (leading.vector > 0).astype(np.uint32)
-        if self.refine:
+        if self.refine or steps == _ROUGH_STEPS:  # a rough vector's signs alone shatter the group
             refine_split(links, degrees, self.scale, sides, tick)
         one, other = np.bincount(sides, degrees, 2)
         cut = cut_weight(links, sides, self.solo)

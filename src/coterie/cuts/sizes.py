@@ -18,10 +18,7 @@ def check_sizes(sizes: Sizes, n_parts: int, total: int, unit: str = "nodes") -> 
     >>> check_sizes(None, 3, 11).tolist(), check_sizes((2, 9), 2, 11).tolist()
     ([4, 4, 3], [2, 9])
     """
-    if total < n_parts:
-        raise InputError(
-            f"{n_parts:,} parts need at least {n_parts:,} {unit}, but the graph has {total:,}"
-        )
+    check_enough(total, n_parts, unit)
     if sizes is None:
         return total // n_parts + (np.arange(n_parts) < total % n_parts)
     is_scalar = not isinstance(sizes, Iterable) or getattr(sizes, "ndim", 1) == 0
@@ -35,6 +32,13 @@ def check_sizes(sizes: Sizes, n_parts: int, total: int, unit: str = "nodes") -> 
             f"sizes must add up to the graph's {total:,} {unit}, but add up to {sum(counts):,}"
         )
     return np.array(counts, np.int64)
+
+
+def check_enough(total: int, n_parts: int, unit: str = "nodes") -> None:
+    if total < n_parts:
+        raise InputError(
+            f"{n_parts:,} parts need at least {n_parts:,} {unit}, but the graph has {total:,}"
+        )
 
 
 def first_node_first(sides: Indices) -> Indices:

@@ -48,35 +48,32 @@ class _Remainder(NamedTuple):
 
 
 def factorise(links: Adjacency, grounding: Floats, roots: Floats, seed: int, tick: Tick) -> Factor:
-    """The factor of L + diag(`grounding`), eliminating nodes of few links first."""
+    """The factor of L + diag(`grounding`)."""
     n, n_edges = links.n_nodes, links.neighbours.size // 2
-    # Within a lot the nodes keep their order, which is kind to the cache.
-    lots = np.empty(n)
-    fill_randomly(lots, seed)
-    classes = (np.minimum(links.counts(), _MOST_LINKS) + lots + 0.5) * _LOTS
-    order, ranks = (
-        classes.astype(np.uint16).argsort(kind="stable").astype(np.uint32),
-        np.empty(n, np.uint32),
-    )
+    order, ranks = _fewest_links_first(links, seed), np.empty(n, np.uint32)
     ranks[order] = np.arange(n)
     lists = np.full(n, _END), np.empty(n_edges, np.int64), np.empty(n_edges, np.uint32)
     rest = _Remainder(order, ranks, *lists, np.empty(n_edges), grounding.copy())
     _list_edges(links, rest)
 
-    pivots, scratch, batches, done = (
-        np.empty(n),
-        (np.zeros(n), np.empty(n), np.empty(n, np.int64)),
-        [],
-        0,
-    )
-    room = n + min(4 * n_edges, _STEPS_PER_CALL)
+    pivots, scratch = np.empty(n), (np.zeros(n), np.empty(n), np.empty(n, np.int64))
+    room, batches, done = n + min(4 * n_edges, _STEPS_PER_CALL), [], 0
     while done < n:
         tick()
-        batch = Factor(*np.empty((2, room), np.uint32), np.empty(room), pivots, roots)
-        done, count = _eliminate(done, rest, batch, *scratch, seed + done)
-        batches.append((batch.sources[:count], batch.targets[:count], batch.shares[:count]))
+        sources, targets = np.empty((2, room), np.uint32)
+        batch = Factor(sources, targets, np.empty(room), pivots, roots)
+        done, count = _eliminate(done, rest, batch, *scratch, seed ^ done)
+        batches.append((sources[:count], targets[:count], batch.shares[:count]))
     sources, targets, shares = map(np.concatenate, zip(*batches, strict=True))
     return Factor(sources, targets, shares, pivots, roots)
+
+
+def _fewest_links_first(links: Adjacency, seed: int) -> Indices:
+    """Equals are dealt into random lots. In a lot they keep their order, to suit the cache."""
+    lots = np.empty(links.n_nodes)
+    fill_randomly(lots, seed)
+    classes = (np.minimum(links.counts(), _MOST_LINKS) + lots + 0.5) * _LOTS
+    return classes.astype(np.uint16).argsort(kind="stable").astype(np.uint32)
 
 
 @kernel
@@ -89,9 +86,9 @@ def solve(factor: Factor, vector: Floats) -> None:
         vector[targets[step]] += shares[step] * vector[sources[step]]
     for node in range(vector.size):
         vector[node] /= pivots[node]
-    for undone in range(shares.size):
-        step = np.uint64(shares.size - 1 - undone)
-        vector[sources[step]] += shares[step] * vector[targets[step]]
+    for step in range(shares.size):
+        back = np.uint64(shares.size - 1 - step)
+        vector[sources[back]] += shares[back] * vector[targets[back]]
     for node in range(vector.size):
         vector[node] *= roots[node]
 

@@ -18,6 +18,7 @@ from coterie.cuts.exact.known import CLEARLY, WORK_PER_CALL, Known, Search
 from coterie.graph.adjacency import Adjacency, row
 from coterie.runtime.arrays import Flags, Floats, Indices, Offsets
 from coterie.runtime.kernels import inlined, int64, kernel
+from coterie.runtime.threads import Team
 
 _FREE = 2  # in place of a side
 _STAGES = (0.25, 0.5, 0.7, 0.85, 1.0)  # shares of the known cut to prove in turn
@@ -63,7 +64,7 @@ def search_flows(links: Adjacency, known: Known) -> Search:
     unit = math.ldexp(0.5, math.frexp(first_cut)[1])
     is_whole = first_cut < 1e9 and (weights % 1 == 0).all()
     network = _Network.of(Adjacency.of(links.offsets, links.neighbours, weights / unit))
-    order, strengths = np.empty(n, np.uint32), np.bincount(links.owners(), weights / unit, n)
+    order, strengths = np.empty(n, np.uint32), network.links.strengths(Team(1))
     _far_apart_first(links, strengths, np.full(n, n), network.queue, order)
     grain = 0.999 / unit if is_whole else 0.0
     tree = _Tree(order, np.zeros(n, np.int64), size, grain, np.empty(n, np.uint32))

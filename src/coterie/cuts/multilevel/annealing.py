@@ -28,6 +28,7 @@ from coterie.runtime.seeds import random_bits
 from coterie.runtime.threads import Team
 
 _HOT, _COLD = 0.25, 0.12
+_FEW = 16  # nodes
 _QUENCH = 0.85  # the share of the budget after which the temperature is 0
 _SOFTNESS = 0.3
 _SQUEEZES = 8  # how often the stiffness may be doubled to get under the limits
@@ -119,7 +120,8 @@ def _schedule(stage: Stage, division: Division, steps: float, seed: int) -> Sche
     n, total, k = stage.weights.size, float(stage.weights.sum()), division.parts.excess.size
     entries, link = stage.links.neighbours.size, mean_link(stage.links)
     soft, hard = stiffness_range(n, entries, total, k, link, division.border)
-    return Schedule(budget, _HOT, _COLD, soft, hard, seed)
+    hot = _HOT * (1 + _FEW / n)  # a few nodes have the time to melt and set again
+    return Schedule(budget, hot, _COLD, soft, hard, seed)
 
 
 def _follow(schedule: Schedule, links: Adjacency, division: Division, team: Team) -> float:

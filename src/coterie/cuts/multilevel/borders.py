@@ -4,14 +4,13 @@ A part may go over its limit at a price: the energy is the cut plus stiffness ×
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from coterie.cuts.multilevel.coarsening import Stage
 from coterie.graph.adjacency import Adjacency, row, weight_at
-from coterie.runtime.arrays import Flags, Floats, Indices, Offsets
+from coterie.runtime.arrays import Flags, Floats, Indices, Offsets, Records
 from coterie.runtime.kernels import inlined, kernel, uint32
 from coterie.runtime.threads import Team
 
@@ -35,7 +34,7 @@ class Nodes(NamedTuple):
     """Each node's part and best move, and a list of those worth trying."""
 
     labels: Indices
-    moves: NDArray[Any]
+    moves: Records
     watched: Flags
     watchlist: Indices  # two places a node, since a list is written one place past its end
 

@@ -51,8 +51,13 @@ def coarsened(
         labels, count = renumber(clusters.labels)
     if count > _STALLED * n:
         return None
-    weights = frozen(np.bincount(labels, stage.weights))
+    weights = frozen(loads_of(stage.weights, labels, count))
     return Stage(contract(links, labels, count, team), weights), labels
+
+
+def loads_of(weights: Floats, labels: Indices, count: int) -> Floats:
+    """The weight under each of `count` labels."""
+    return np.bincount(labels, weights, count).astype(np.float64, copy=False)
 
 
 def mean_link(links: Adjacency) -> float:

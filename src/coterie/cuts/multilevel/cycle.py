@@ -64,9 +64,7 @@ class Cycle:
             labels = labels.take(clusters)
         self.report("Refining", n, self.base.weights.size)
         while bounds.size <= self.most.size and (due := self._due(stage, bounds)).any():
-            labels, bounds = self._halve(
-                stage, labels, bounds, due, child_seed(seed, "halve", due.size)
-            )
+            labels, bounds = self._halve(stage, labels, bounds, due, child_seed(seed, due.size))
         return self._refine(stage, labels, bounds, seed)
 
     def _better_of_two(self, stage: Stage, seed: int) -> _Solution:

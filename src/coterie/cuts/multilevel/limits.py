@@ -2,18 +2,18 @@
 
 import math
 import numbers
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Set, Sized
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from coterie.cuts.sizes import Sizes, check_sizes
+from coterie.cuts.sizes import Sizes, check_enough, check_sizes
 from coterie.graph.graph import Graph
 from coterie.graph.nodes import node_array, shown
 from coterie.runtime.arrays import Floats, frozen
-from coterie.runtime.errors import InputError, check_count, check_number
+from coterie.runtime.errors import InputError, check_community_count, check_count, check_number
 
 # A number for each node in order, a node-to-number mapping or Series, or a name in `node_data`.
 NodeWeights = Any
@@ -42,12 +42,13 @@ def limits_of(
 ) -> Limits:
     """Check the options, and refuse what simple counting shows to be impossible."""
     imbalance = check_number("imbalance", imbalance)
-    if k is None:
-        if not hasattr(sizes, "__len__") or getattr(sizes, "ndim", 1) == 0:
-            raise InputError("give the number of parts, k, or a list of their sizes")
-        k = len(sizes)  # type: ignore[arg-type]
-    k = check_count("k", k)
-    check_sizes(None, k, graph.n_nodes)
+    if k is not None:
+        k = check_community_count("k", check_count("k", k), graph.n_nodes)
+    elif isinstance(sizes, Sized) and getattr(sizes, "ndim", 1) and len(sizes):
+        k = len(sizes)
+        check_enough(graph.n_nodes, k)
+    else:
+        raise InputError("give the number of parts, k, or a list of their sizes")
     given = np.ones(graph.n_nodes) if node_weights is None else _weights(graph, node_weights)
     weights, unit, whole = _in_units(given)
     total = int(weights.sum())

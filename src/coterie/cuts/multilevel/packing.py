@@ -52,11 +52,17 @@ class _Trial(NamedTuple):
 
 
 def pack(
-    weights: Floats, most: Floats, start: Indices, turns: int, seed: int, team: Team
+    weights: Floats,
+    most: Floats,
+    start: Indices,
+    turns: int,
+    seed: int,
+    team: Team,
+    steps: int = _TURN,
 ) -> Packing:
     """Labels under which no part weighs more than its `most`, near `start` if that can be done.
 
-    The first nodes are the first to be moved.
+    Each search gets `turns` of about `steps`. The first nodes are the first to be moved.
     """
     n, k = weights.size, most.size
     labels, room = start.copy(), most - np.bincount(start, weights, k)
@@ -64,9 +70,9 @@ def pack(
     hand = np.empty(2 * _HAND, np.uint32)
     heavy_first, small_first = (-weights).argsort(kind="stable"), most.argsort(kind="stable")
     trial, depth = _Trial.of(weights[heavy_first], most[small_first]), 0
+    steps += 16 * (n + k)
     for turn in range(turns):
         team.check()
-        steps = _TURN + 16 * (n + k)
         if _exchange(weights, labels, room, queues, hand, steps, child_seed(seed, turn)):
             return Packing(labels)
         if depth < n:

@@ -4,7 +4,7 @@ import numpy as np
 
 from coterie.cuts.multilevel.annealing import allowance, refine, squeezed
 from coterie.cuts.multilevel.borders import RIGID, Division, Nodes, Parts, find_move, make_move
-from coterie.cuts.multilevel.coarsening import Stage
+from coterie.cuts.multilevel.coarsening import Stage, loads_of
 from coterie.cuts.multilevel.limits import Limits
 from coterie.cuts.multilevel.packing import pack
 from coterie.cuts.multilevel.settling import settled
@@ -20,7 +20,7 @@ _FIRST_TURNS = 200  # of the search for a packing: a few seconds
 
 def is_valid(labels: Indices, limits: Limits) -> bool:
     """Whether every part has a node, and none is over its limit."""
-    loads = np.bincount(labels, limits.weights, limits.most.size)
+    loads = loads_of(limits.weights, labels, limits.most.size)
     are_filled = loads.all() or np.bincount(labels, minlength=loads.size).all()
     return bool(are_filled and (loads <= limits.most).all())
 
@@ -61,9 +61,8 @@ def _packed(
     labels[heavy] = packing.labels
 
     nodes, parts, *_ = Division.of(stage, labels, most, team)
-    team.solo().run(
-        _shed, light.size, stage.links.neighbours.size, light, stage.links, nodes, parts
-    )
+    links = stage.links
+    team.solo().run(_shed, light.size, links.neighbours.size, light, links, nodes, parts)
     _fill_empty(nodes.labels, cheapest, weights, most)
     steps = allowance(stage, stage, k) / 4
     return refine(stage, nodes.labels, most, steps, seed, team, rigid=True)[0]

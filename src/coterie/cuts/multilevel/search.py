@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coterie.cuts.multilevel.coarsening import Stage
+from coterie.cuts.multilevel.coarsening import Stage, loads_of
 from coterie.cuts.multilevel.cycle import Cycle
 from coterie.cuts.multilevel.limits import Limits
 from coterie.cuts.multilevel.packing import pack
@@ -16,12 +16,13 @@ from coterie.graph.adjacency import Adjacency
 from coterie.graph.components import components
 from coterie.measures.modularity import cut_weight
 from coterie.runtime.arrays import Indices
-from coterie.runtime.progress import Report, silent
+from coterie.runtime.progress import Report
 from coterie.runtime.seeds import child_seed
 from coterie.runtime.threads import Team
 
 _LIGHTEST_LINK = 1e-100  # as a share of the heaviest; less would underflow in products
 _TINY_SIZE, _TINY_EFFORT = 2**9, 4  # a graph of so few nodes and entries gets more passes
+_PACKING_STEPS = 4000  # for each part, to fill it with whole components
 _FOUNDERS = 0.4  # the share of the passes that start from nothing
 _BROOD = 8  # passes that can run at once, whatever the number of threads
 
@@ -32,7 +33,7 @@ class _Candidate(NamedTuple):
 
 
 def find_parts(
-    links: Adjacency, limits: Limits, effort: int, seed: int, team: Team, report: Report = silent
+    links: Adjacency, limits: Limits, effort: int, seed: int, team: Team, report: Report
 ) -> Indices:
     """Labels of a small cut that keep to `limits`, from `effort` passes."""
     if limits.most.size == 1:
@@ -43,11 +44,12 @@ def find_parts(
         scaled = (links.weights / links.weights.max()).clip(min=_LIGHTEST_LINK)
         links = Adjacency.of(links.offsets, links.neighbours, scaled)
     # The first cut is the best of many tries, but it may not suit the later ones.
-    if limits.most.size > 2 and links.n_nodes + links.neighbours.size <= _TINY_SIZE:
-        effort *= _TINY_EFFORT
+    is_tiny = limits.most.size > 2 and links.n_nodes + links.neighbours.size <= _TINY_SIZE
+    least = _TINY_EFFORT if is_tiny else 1
+    effort *= least
     breeder = _Breeder(Stage(links, limits.weights), limits, seed, team)
     population = [breeder.first(report)]
-    founders, survivors = math.ceil(_FOUNDERS * effort), math.isqrt(effort) + 1
+    founders, survivors = max(math.ceil(_FOUNDERS * effort), least), math.isqrt(effort) + 1
     done = 1
     while done < effort and population[0].cut:
         report("Breeding partitions", done, effort)
@@ -64,13 +66,13 @@ def _whole_components(links: Adjacency, limits: Limits, seed: int, team: Team) -
     labels, count = components(links, team)
     if count < limits.most.size:
         return None
-    loads, ends = np.bincount(labels, limits.weights), limits.most.cumsum()
+    loads, ends = loads_of(limits.weights, labels, count), limits.most.cumsum()
     if loads.max() > limits.most.max():
         return None
     middles = (loads.cumsum() - loads / 2) * (ends[-1] / loads.sum())
     homes = ends[:-1].searchsorted(middles).astype(np.uint32)
-    if (np.bincount(homes, loads, ends.size) > limits.most).any():
-        packing = pack(loads, limits.most, homes, 1, seed, team)
+    if (loads_of(loads, homes, ends.size) > limits.most).any():
+        packing = pack(loads, limits.most, homes, 1, seed, team, _PACKING_STEPS * ends.size)
         homes = homes if packing.labels is None else packing.labels
     labels = homes.take(labels)
     return labels if is_valid(labels, limits) else None

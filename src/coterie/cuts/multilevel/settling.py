@@ -19,8 +19,9 @@ from coterie.cuts.multilevel.borders import (
     find_move,
     make_move,
 )
-from coterie.cuts.multilevel.coarsening import Stage, mean_link
-from coterie.graph.adjacency import Adjacency, row, weight_at
+from coterie.cuts.multilevel.coarsening import Stage, loads_of, mean_link
+from coterie.cuts.passes.swaps import weight_between
+from coterie.graph.adjacency import Adjacency, row
 from coterie.graph.contraction import contract
 from coterie.graph.groups import UNSET, Groups, group_by
 from coterie.runtime.arrays import Floats, Indices
@@ -48,7 +49,7 @@ class _Market(NamedTuple):
 
 def settled(stage: Stage, labels: Indices, most: Floats, team: Team) -> Indices:
     """Labels near `labels` that keep to `most`, unless some part finds no fitting deal."""
-    k, excess = most.size, np.bincount(labels, stage.weights, most.size) - most
+    k, excess = most.size, loads_of(stage.weights, labels, most.size) - most
     if excess.max() <= 0:
         return labels
     order = _rim_first(contract(stage.links, labels, k, team), excess)
@@ -58,7 +59,8 @@ def settled(stage: Stage, labels: Indices, most: Floats, team: Team) -> Indices:
         group_by(labels, k, order=nodes.by_loss()),
         (parts._replace(excess=np.full(k, _OPEN)), parts._replace(excess=np.full(k, _SHUT))),
         np.full((2, 2 * _HAND), UNSET, np.uint32),
-        *np.zeros((2, 2, 2 * _HAND)),
+        np.zeros((2, 2 * _HAND)),
+        np.zeros((2, 2 * _HAND)),
         -excess.sum(keepdims=True),
         mean_link(stage.links),
     )
@@ -92,19 +94,13 @@ def _settle(
         outward[part], inward[part] = _SHUT, _OPEN
         count = _draw_hand(links, nodes, market, part) if _miss(parts.excess[part], market) else 0
         for _ in range(_MOST_DEALS):
-            deal = _best_deal(links, nodes, parts, market, part, count)
-            if deal[_GIVE] == deal[_TAKE]:
+            if not _miss(parts.excess[part], market):
                 break
-            for way in range(2):
-                node = deal[way]
-                if node == UNSET:
-                    continue
-                find_move(links, nodes, market.targets[way], node, part + 1 - way, RIGID)
-                move = nodes.moves[node]
-                if move.rival < part:  # room that was wasted is used after all
-                    outward[move.rival] += move.weight
-                    market.spare[0] += move.weight
-                count = make_move(links, nodes, parts, node, nodes.watchlist, count)
+            gives, takes = _list_offers(links, nodes, parts, market, part, count)
+            deal = _best_deal(links, market, parts.excess[part], gives, takes)
+            if deal[_GIVE] == deal[_TAKE]:  # both unset
+                break
+            count = _make_deal(links, nodes, parts, market, part, deal, count)
         for position in range(count):
             nodes.watched[nodes.watchlist[position]] = False
         outward[part], inward[part] = parts.excess[part], _SHUT
@@ -135,39 +131,69 @@ def _draw_hand(links: Adjacency, nodes: Nodes, market: _Market, part: int) -> in
 
 
 @inlined
-def _best_deal(
+def _list_offers(
     links: Adjacency, nodes: Nodes, parts: Parts, market: _Market, part: int, count: int
 ) -> tuple[int, int]:
-    """A node to give and one to take that bring `part` nearer to settled. Either may be `UNSET`."""
-    offers, weights, losses = market.offers, market.weights, market.losses
-    miss, gives, takes = _miss(parts.excess[part], market), 1, 1
-    for position in range(count - 1 if miss else -1, -1, -1):  # the latest border first
-        node = nodes.watchlist[position]
-        home = nodes.labels[node]
+    """Price the `count` watched nodes, the latest first. Return the lengths of the two lists."""
+    gives = takes = 1
+    for position in range(count):
+        node = nodes.watchlist[count - 1 - position]
+        home, move = nodes.labels[node], nodes.moves[node]
         way, slot = (_GIVE, gives) if home == part else (_TAKE, takes)
-        if home < part or slot == 2 * _HAND or len(row(links, node)) > _MOST_LINKS:
-            continue
-        if parts.counts[home] > 1:
+        is_free = home >= part and parts.counts[home] > 1
+        if is_free and slot < 2 * _HAND and len(row(links, node)) <= _MOST_LINKS:
             find_move(links, nodes, market.targets[way], node, part + 1 - way, RIGID)
-            move = nodes.moves[node]
-            offers[way, slot], weights[way, slot], losses[way, slot] = (
-                node,
-                move.weight,
-                max(move.loss, 0.0),
-            )
+            market.offers[way, slot], market.weights[way, slot] = node, move.weight
+            market.losses[way, slot] = max(move.loss, 0.0)  # a gain would be a later part's loss
             gives, takes = gives + 1 - way, takes + way
+    return gives, takes
 
+
+@inlined
+def _best_deal(
+    links: Adjacency, market: _Market, excess: float, gives: int, takes: int
+) -> tuple[int, int]:
+    """A node to give and one to take that bring a part nearer to settled. Either may be `UNSET`."""
+    offers, weights, losses, miss = (
+        market.offers,
+        market.weights,
+        market.losses,
+        _miss(excess, market),
+    )
     best, lowest = (uint32(UNSET), uint32(UNSET)), np.inf
     for give in range(gives):
         for take in range(takes):
-            left = _miss(parts.excess[part] - weights[_GIVE, give] + weights[_TAKE, take], market)
+            left = _miss(excess - weights[_GIVE, give] + weights[_TAKE, take], market)
             cost = losses[_GIVE, give] + losses[_TAKE, take]
             cost += market.deal_cost * (1 + left / miss) * (left > 0)
-            if left < miss and cost < lowest:
-                given, taken = offers[_GIVE, give], offers[_TAKE, take]
-                if give:  # each of two neighbours has counted on the other to stay
-                    for entry in row(links, given):
-                        cost += 2 * weight_at(links, entry) * (links.neighbours[entry] == taken)
-                if cost < lowest:
-                    best, lowest = (given, taken), cost
+            if left >= miss or cost >= lowest:
+                continue
+            deal = offers[_GIVE, give], offers[_TAKE, take]
+            if give:  # each of two neighbours has counted on the other to stay
+                cost += 2 * weight_between(links, deal[_GIVE], deal[_TAKE])
+            if cost < lowest:
+                best, lowest = deal, cost
     return best
+
+
+@inlined
+def _make_deal(
+    links: Adjacency,
+    nodes: Nodes,
+    parts: Parts,
+    market: _Market,
+    part: int,
+    deal: tuple[int, int],
+    count: int,
+) -> int:
+    """Move the nodes of `deal`, and watch their neighbours. Return the new `count`."""
+    for way in range(2):
+        if deal[way] == UNSET:
+            continue
+        find_move(links, nodes, market.targets[way], deal[way], part + 1 - way, RIGID)
+        move = nodes.moves[deal[way]]
+        if move.rival < part:  # room that was wasted is used after all
+            market.targets[_GIVE].excess[move.rival] += move.weight
+            market.spare[0] += move.weight
+        count = make_move(links, nodes, parts, deal[way], nodes.watchlist, count)
+    return count

@@ -6,7 +6,7 @@ import numpy as np
 
 from coterie.cuts.multilevel.annealing import START, Schedule, anneal, stiffness_range
 from coterie.cuts.multilevel.borders import VISIT, Nodes, Parts, enlist, survey
-from coterie.cuts.multilevel.coarsening import Stage, mean_link
+from coterie.cuts.multilevel.coarsening import Stage, loads_of, mean_link
 from coterie.graph.adjacency import Adjacency, row, weight_at
 from coterie.graph.groups import group_by
 from coterie.graph.induced import induced
@@ -48,7 +48,7 @@ def bisect_blocks(
     The two sides of block i should weigh at most `most[i]`, and share any overweight.
     """
     starts, members, entries = group_by(labels, due.size, stage.links)
-    sizes, loads = starts[1:] - starts[:-1], np.bincount(labels, stage.weights, due.size)
+    sizes, loads = starts[1:] - starts[:-1], loads_of(stage.weights, labels, due.size)
     inner = Stage(induced(stage.links, members, sizes, team), frozen(stage.weights[members]))
     most = most * np.maximum(loads / most.sum(axis=1), 1)[:, None]
     wanted = _FIRST_TRIES if due.size == 1 else _TRIES

@@ -59,7 +59,7 @@ def _best_pair(links: Adjacency, board: Board, limit: int) -> tuple[int, int, fl
     one = other = 1
     while looked_at < limit:
         if one <= counts[0] and other <= counts[1] and gains[0, one] + gains[1, other] > best:
-            joint = _weight_between(links, heaps[0, one], heaps[1, other])
+            joint = weight_between(links, heaps[0, one], heaps[1, other])
             gain = gains[0, one] + gains[1, other] - 2 * joint
             if gain > best:
                 best, best_one, best_other = gain, one, other
@@ -77,7 +77,8 @@ def _best_pair(links: Adjacency, board: Board, limit: int) -> tuple[int, int, fl
 
 
 @inlined
-def _weight_between(links: Adjacency, node: int, other: int) -> float:
+def weight_between(links: Adjacency, node: int, other: int) -> float:
+    """The weight of the link between two nodes, or 0. The rows must be sorted."""
     low, high = links.offsets[node], links.offsets[node + 1]
     while low < high:
         middle = (low + high) >> 1
