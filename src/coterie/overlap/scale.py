@@ -25,7 +25,8 @@ from coterie.measures.memberships import (
     seats_of,
 )
 from coterie.measures.nulls import NullModel, null_model
-from coterie.optimize.maximise import find_labels
+from coterie.optimize.level import first_level
+from coterie.optimize.search import Search
 from coterie.runtime.arrays import Floats, Indices, Offsets, frozen, offsets_of
 from coterie.runtime.kernels import kernel
 from coterie.runtime.progress import Report
@@ -78,7 +79,10 @@ def subdivided(
 
 
 def _quick_labels(graph: Graph, null: NullModel, seed: int, team: Team, report: Report) -> Indices:
-    return find_labels(graph, null, seed, team, refines=False, iterations=1, report=report)
+    """One iteration of Louvain. The communities need not be connected, as tidying sees to that."""
+    base = first_level(graph.links, null)
+    search = Search(base, graph.total_weight, refines=False, seed=seed, team=team, report=report)
+    return renumber(search.run(iterations=1))[0]
 
 
 def _local_null(graph: Graph, labels: Indices) -> NullModel:

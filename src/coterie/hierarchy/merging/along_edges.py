@@ -22,7 +22,7 @@ from coterie.runtime.progress import Report
 
 # Work, in links scanned:
 _PER_MOVE = 32
-_PER_HANDOVER, _PER_ENTRY_HANDED = 250_000, 6
+_PER_HANDOVER, _PER_ENTRY_HANDED = 100_000, 5
 _PER_CALL = 2_000_000
 
 

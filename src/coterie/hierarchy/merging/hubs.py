@@ -20,19 +20,21 @@ from coterie.hierarchy.merging.tournaments import (
     champion,
     grow,
     move,
+    play_all,
     put,
     seated,
     standing,
     take_seat,
 )
-from coterie.runtime.arrays import Floats, Indices
-from coterie.runtime.kernels import inlined, kernel, uint32
+from coterie.runtime.arrays import Floats, Indices, offsets_of
+from coterie.runtime.kernels import inlined, kernel, prefetch, uint32
 from coterie.runtime.progress import Report
 from coterie.runtime.ranking import new_ranking, set_score, top_item, top_score
 from coterie.runtime.seeds import scramble
 from coterie.runtime.threads import Team
 
 _LINKS_PER_CALL = 200_000
+_AHEAD = 12
 
 
 class _State(NamedTuple):
@@ -57,6 +59,7 @@ def merge_without_scans(
     buckets = np.full(1 << m.bit_length(), VACANT, np.uint32)
     state = _State(rule, Tournaments.of(links, masses, counts), buckets, new_ranking(n))
     Team(1).run(_enter_edges, m, 20 * m, state)
+    Team(1).run(_open_games, n, offsets_of(10 * counts), state)
 
     pairs, costs = np.empty((n, 2), np.uint32), np.empty(n)
     done, used = 0, 2 * m
@@ -71,18 +74,32 @@ def merge_without_scans(
 
 @kernel
 def _enter_edges(first: int, last: int, state: _State) -> None:
+    """Seat each link, or add it to the one that it repeats. No match is played yet."""
     games = state.games
     for edge in range(first, last):
+        ahead = games.links[min(edge + _AHEAD, last - 1)]
+        prefetch(state.buckets, _bucket(state, ahead.owner, ahead.partner))
         number, link = uint32(edge), games.links[edge]
         link.n_edges = 1
         twin = _find(state, link.owner, link.partner)
         if twin == VACANT:
+            if games.clusters[link.partner].mass > games.clusters[link.owner].mass:
+                link.owner, link.partner = link.partner, link.owner
             link.owner_seat = take_seat(games, games.clusters[link.owner], number)
-            link.partner_seat = take_seat(games, games.clusters[link.partner], number)
+            link.partner_seat = take_seat(games, games.clusters[link.partner], _resting(number))
             _file(state, number)
         else:
             combine(state.rule, games.links[twin], link)
-        _score(state, min(number, twin))
+            link = games.links[twin]
+        link.intercept, link.slope = _line(state, link)
+
+
+@kernel
+def _open_games(first: int, last: int, state: _State) -> None:
+    for cluster in range(first, last):
+        if state.games.clusters[cluster].room:
+            play_all(state.games, state.games.clusters[cluster])
+            _announce(state, uint32(cluster))
 
 
 @kernel
@@ -122,6 +139,8 @@ def _absorb(state: _State, keeper: int, leaver: int) -> None:
     large, small = games.clusters[keeper], games.clusters[leaver]
     grow(games, large, small.mass)
     for seat in range(small.taken):
+        prefetch(games.links, seated(games, small, seat) & ~RESTING)
+    for seat in range(small.taken):
         entrant = seated(games, small, seat)
         if entrant == VACANT:
             continue
@@ -136,15 +155,20 @@ def _absorb(state: _State, keeper: int, leaver: int) -> None:
                 combine(state.rule, games.links[twin], link)
                 _score(state, twin)
         elif owned:
-            link.owner, link.owner_seat = keeper, take_seat(games, large, number)
+            link.owner, link.owner_seat = keeper, take_seat(games, large, _resting(number))
             _file(state, number)
             _score(state, number)
         else:
-            link.partner, link.partner_seat = keeper, take_seat(games, large, number)
+            link.partner, link.partner_seat = keeper, take_seat(games, large, _resting(number))
             _file(state, number)
     small.room = 0
     set_score(state.ranking, leaver, -np.inf)
     _announce(state, keeper)
+
+
+@inlined
+def _resting(number: int) -> int:
+    return uint32(number | RESTING)
 
 
 @inlined
@@ -161,7 +185,7 @@ def _score(state: _State, number: int) -> None:
     """Enter a link in the tournament of its heavier end, with its present line."""
     link, clusters = state.games.links[number], state.games.clusters
     if clusters[link.partner].mass > clusters[link.owner].mass:
-        _seat(state, link.owner, link.owner_seat, uint32(number | RESTING))
+        _seat(state, link.owner, link.owner_seat, _resting(number))
         link.owner, link.partner = link.partner, link.owner
         link.owner_seat, link.partner_seat = link.partner_seat, link.owner_seat
     link.intercept, link.slope = _line(state, link)

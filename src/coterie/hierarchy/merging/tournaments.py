@@ -83,11 +83,11 @@ def seated(games: Tournaments, cluster: Any, seat: int) -> int:
 
 
 @inlined
-def take_seat(games: Tournaments, cluster: Any, number: int) -> int:
-    """Rest a link in `cluster`'s next seat, which is the result."""
+def take_seat(games: Tournaments, cluster: Any, entrant: int) -> int:
+    """Fill `cluster`'s next seat, which is the result, and play no match."""
     seat = cluster.taken
     cluster.taken += 1
-    games.places[2 * cluster.start + cluster.room + seat] = number | RESTING
+    games.places[2 * cluster.start + cluster.room + seat] = entrant
     return seat
 
 
@@ -138,10 +138,14 @@ def move(games: Tournaments, cluster: Any, start: int, room: int) -> None:
     for seat in range(taken, room):
         games.places[2 * start + room + seat] = VACANT
     cluster.start, cluster.room, cluster.taken = start, room, taken
-    for place in range(room - 1, 0, -1):
-        games.places[2 * start + place], games.expiries[start + place] = _play(
-            games, cluster, place
-        )
+    play_all(games, cluster)
+
+
+@inlined
+def play_all(games: Tournaments, cluster: Any) -> None:
+    for place in range(cluster.room - 1, 0, -1):
+        winner, games.expiries[cluster.start + place] = _play(games, cluster, place)
+        games.places[2 * cluster.start + place] = winner
 
 
 @inlined
