@@ -94,18 +94,18 @@ def _local_null(graph: Graph, labels: Indices) -> NullModel:
 
 def _fit(graph: Graph, wholes: Indices, parts: Indices, team: Team) -> _Fit:
     """Weights count as if their mean in a whole were 1. No edge joins two `wholes`."""
-    sizes, part_sizes = np.bincount(wholes), np.bincount(parts)
-    whole_of = np.empty(part_sizes.size, np.uint32)
-    whole_of[parts] = wholes
-    n_edges = np.bincount(wholes, graph.links.counts()) / 2
-    volumes = np.bincount(wholes, graph.degrees)
+    labels = parts.astype(np.intp)
+    part_sizes, part_volumes = np.bincount(labels), np.bincount(labels, graph.degrees)
+    whole_of = np.empty(part_sizes.size, np.intp)
+    whole_of[labels] = wholes
+    sizes, volumes = np.bincount(whole_of, part_sizes), np.bincount(whole_of, part_volumes)
+    n_edges = np.bincount(whole_of, np.bincount(labels, graph.links.counts())) / 2
+    cuts = np.bincount(whole_of, np.bincount(labels, split_degrees(graph, parts, team)[:, 1]))
     naming = np.bincount(whole_of, part_sizes * np.log(sizes[whole_of] / part_sizes))
 
     with np.errstate(all="ignore"):  # a whole without edges, or in one part, has no fit
-        crossing = np.bincount(wholes, split_degrees(graph, parts, team)[:, 1]) / volumes
-        crossing = np.maximum(crossing, 0.25 / n_edges)
-        shares = np.bincount(parts, graph.degrees) / volumes[whole_of]
-        by_chance = np.bincount(whole_of, shares**2)
+        crossing = np.maximum(cuts / volumes, 0.25 / n_edges)
+        by_chance = np.bincount(whole_of, (part_volumes / volumes[whole_of]) ** 2)
         inside, between = (1 - crossing) / by_chance, crossing / (1 - by_chance)
         saved = n_edges * ((1 - crossing) * np.log(inside) + crossing * np.log(between))
         resolution = (inside - between) / np.log(inside / between)
