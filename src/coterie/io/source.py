@@ -131,6 +131,10 @@ class Source(NamedTuple):
             yield _whole_rows(as_utf8(stream, self.encoding))
 
 
+class Unfinished(bytes):
+    """A last block that was given the line break which it lacked."""
+
+
 class _StandardInput(io.RawIOBase):
     """Standard input, which stays open when this is closed."""
 
@@ -168,7 +172,7 @@ def _whole_rows(pieces: Iterator[bytes]) -> Iterator[bytes]:
         if sum(map(len, unfinished)) > MAX_LINE_BYTES:
             raise InputError(f"has a line longer than the limit of {MAX_LINE_BYTES >> 20} MiB")
     if rest := b"".join(unfinished):
-        yield rest + b"\n"
+        yield rest + b"\n" if rest.endswith(b"\r") else Unfinished(rest + b"\n")
 
 
 def _end_of_last_row(piece: bytes, quotes_before: int) -> int:

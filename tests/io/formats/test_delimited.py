@@ -154,6 +154,7 @@ def test_any_text_gives_a_graph_or_an_input_error(load, text):
         ("a,b,nan\nb,c,1\n", "line 1 has weight nan"),
         ("a,b,1\nb,c,inf\n", "line 2 has weight inf"),
         ("a,b,x\nb,c,1\nc,d,2\n", "line 1 has weight 'x'"),
+        ("who,whom,weight\na,b,n/a\nc,d,1\nd,e,2\n", "line 2 has weight 'n/a'"),
         ("a\tb\t1,200\nb\tc\t7\n", "line 1 .* decimals or thousands"),
         ("a;b;1.200\nb;c;7\n", "line 1 .* decimals or thousands"),
         (",a,b\na,0,n/a\nb,1,0\n", "line 2 has weight 'n/a'"),

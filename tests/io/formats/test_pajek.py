@@ -1,3 +1,5 @@
+import contextlib
+
 import pytest
 
 from coterie import InputError
@@ -28,6 +30,16 @@ def test_edges(load, monkeypatch, text, edges, block_bytes):
     monkeypatch.setattr(source, "BLOCK_BYTES", block_bytes)
     graph = load(text)
     assert (graph.nodes.tolist(), spell(graph)) == ([1, 2, 3], edges)
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_a_file_cut_inside_a_line_never_passes_in_silence(load, newline):
+    text = newline.join(["*Vertices 12", "*Edges", "1 12 2.5", "10 11 3", ""])
+    assert load(text).notes == ("Pajek network",)
+    for end in range(len(text)):
+        if not text[:end].endswith(("\r", "\n")) or "*E" not in text[:end]:
+            with contextlib.suppress(InputError):
+                assert "is whole" in load(text[:end]).notes[-1]
 
 
 def test_labels_and_drawing(load):

@@ -19,7 +19,7 @@ from coterie.graph.graph import Graph
 from coterie.graph.options import Options
 from coterie.graph.validate import check_declared_nodes
 from coterie.io.formats.listing import Attributes, Listing, node_columns, number_or_text, unescaped
-from coterie.io.source import Source
+from coterie.io.source import Source, Unfinished
 from coterie.io.text.blocks import Parsed, checked_text, count_lines, parse_blocks
 from coterie.io.text.words import Head, Words, split_words
 from coterie.runtime.errors import InputError
@@ -65,7 +65,8 @@ def read_pajek(source: Source, options: Options) -> Graph:
     """A file's first network. A project's partitions and vectors go in `node_data`."""
     options.refuse_columns("a Pajek file")
     with source.blocks() as blocks:
-        vertices, links, rest = _first_network(_sections(blocks))
+        sections, is_unfinished = _sections(blocks)
+    vertices, links, rest = _first_network(sections)
     size = _size(vertices)
     attributes = _vertex_attributes(vertices, size.limit)
     labelled, is_two_mode = attributes.get("label", {}), size.n_left is not None
@@ -93,12 +94,14 @@ def read_pajek(source: Source, options: Options) -> Graph:
         notes.append("only the file's first network was read")
     if not links:
         notes.append("the file has no heading *Edges or *Arcs; check that it is whole")
+    elif is_unfinished:
+        notes.append("the last line has no line break; check that the file is whole")
     return Listing(np.arange(1, n_nodes + 1), node_data, edges, arcs, notes, sides).build(options)
 
 
-def _sections(blocks: Iterator[bytes]) -> list[_Section]:
-    """The text under each heading. Whatever is above the first is a comment."""
-    sections, line = [_Section("", "", 0, [])], 0
+def _sections(blocks: Iterator[bytes]) -> tuple[list[_Section], bool]:
+    """The text under each heading, and whether its last line break is missing."""
+    sections, line, block = [_Section("", "", 0, [])], 0, b""
     for block in blocks:
         checked_text(block, line)
         for i, piece in enumerate(_split_at_headings(block)):
@@ -109,7 +112,7 @@ def _sections(blocks: Iterator[bytes]) -> list[_Section]:
             elif piece:
                 line += count_lines(piece)
                 sections[-1].blocks.append(piece)
-    return sections[1:]
+    return sections[1:], isinstance(block, Unfinished)  # what is above the first is a comment
 
 
 def _split_at_headings(block: bytes) -> Iterator[bytes]:

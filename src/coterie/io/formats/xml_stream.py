@@ -49,7 +49,7 @@ class XmlStream:
         _follow_scopes(parser, root, scope)
 
     def read(self, feed: Callable[[bytes], None]) -> None:
-        """Hand each block of the file to `feed`, which passes it on to `parse`, `check` or `skip`."""
+        """Hand each block of the file to `feed`, which passes on all its bytes."""
         with self._source.open() as stream:
             blocks = iter(lambda: stream.read(BLOCK_BYTES), b"")
             for block in as_utf8(stream, self._source.encoding) if self._is_recoded else blocks:

@@ -240,7 +240,7 @@ def _count_titles(rows: list[Cells], width: int, gap: int) -> int:
     """How many rows lie above the table. One that could be a faulty edge is never among them."""
     for top, row in enumerate(rows[: _MAX_TITLES + 1]):
         below = rows[top + 1 :]
-        if len(row) >= width - 1 and known_ends(row) and not recurs(row, below):
+        if len(row) >= width - 1 and _has_known_names(row) and not recurs(row, below):
             above = rows[:top]
             if not any(len(each) == len(row) and recurs(each, below) for each in above):
                 return top
@@ -258,11 +258,15 @@ def _count_titles(rows: list[Cells], width: int, gap: int) -> int:
     return len(rows) - 1
 
 
+def _has_known_names(row: Cells) -> bool:
+    return known_ends(row) is not None or "weight" in map(simplified, row[2:])
+
+
 def _is_header(row: Cells, below: list[Cells], wanted: Sequence[Hashable]) -> bool:
     names = [simplified(cell) for cell in row]
     if any(simplified(name) in names for name in wanted if not str(name).isdecimal()):
         return True
-    if known_ends(row) or "weight" in names[2:]:
+    if _has_known_names(row):
         return True
     if len(row) > 2 and not row[0] and all(row[1:]) and not recurs(row, below):
         return True  # a data frame's index has no name
