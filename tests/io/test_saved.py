@@ -1,7 +1,6 @@
 import dataclasses
 import json
 import math
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,20 +12,15 @@ from pyarrow import parquet
 import coterie as ct
 from coterie.graph.nodes import node_array
 from coterie.io import source
+from tests.io.saving import SAVED, again
 from tests.support import BARBELL, edges
 
 FORMATS = ["csv", "tsv", "json", "parquet"]
-SAVED = Path(__file__).parent / "saved"  # never rewrite these: every release must open them
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("saved")
-
-
-def again(partition, path):
-    ct.write(partition, path)
-    return ct.read_result(path)
 
 
 def together(names):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from coterie.runtime.arrays import Indices, Offsets, frozen, offsets_of
+from coterie.runtime.arrays import Offsets, frozen, offsets_of
 
 ArrowArray = Any
 Bytes = NDArray[np.uint8]
@@ -16,10 +16,10 @@ _FLOAT_TYPES = {"halffloat": "float16", "float": "float32", "double": "float64"}
 
 
 class Texts(NamedTuple):
-    """An Arrow `string` array for kernels: text i is `data[offsets[i]:offsets[i + 1]]`."""
+    """An Arrow `string` array for kernels: text i is `letters[offsets[i]:offsets[i + 1]]`."""
 
-    offsets: Indices
-    data: Bytes
+    offsets: NDArray[Any]
+    letters: Bytes
 
 
 def texts_of(array: ArrowArray) -> Texts:

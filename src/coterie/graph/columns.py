@@ -57,6 +57,22 @@ class Layout(NamedTuple):
     def label(self, column: int) -> str:
         return repr(self.names[column]) if self.has_header else f"column {self.names[column]}"
 
+    def listed(self) -> str:
+        labels = [self.label(column) for column in range(len(self.names))[:_SHOWN_COLUMNS]]
+        return (", ".join(labels) or "no columns") + ", …" * (len(self.names) > _SHOWN_COLUMNS)
+
+    def find(self, option: str, wanted: Hashable) -> int:
+        """The column that the caller picked with `option`."""
+        for spelling in (str, lambda name: str(name).strip().casefold()):
+            matches = [i for i, name in enumerate(self.names) if spelling(name) == spelling(wanted)]
+            if len(matches) > 1:
+                raise InputError(f"{option}={wanted!r} matches {len(matches)} columns; rename one")
+            if matches:
+                return matches[0]
+        if self.in_file and str(wanted).isdecimal() and 1 <= int(str(wanted)) <= len(self.names):
+            return int(str(wanted)) - 1
+        raise InputError(f"{option}={wanted!r} is not a column; choose from {self.listed()}")
+
 
 def simplified(name: Hashable) -> str:
     return _NOT_LETTERS.sub("", str(name).casefold())
@@ -74,7 +90,7 @@ def assign_roles(layout: Layout, options: Options) -> Roles:
     """The roles that the options ask for, or else the header names, or else the order implies."""
     plain = [simplified(name) if layout.has_header else None for name in layout.names]
     source, target, weight = (
-        None if wanted is None else _find(layout, option, wanted)
+        None if wanted is None else layout.find(option, wanted)
         for option, wanted in [
             ("source", options.source),
             ("target", options.target),
@@ -86,7 +102,7 @@ def assign_roles(layout: Layout, options: Options) -> Roles:
     free = [column for column in _likely_ends(layout) if column not in taken]
     if len(free) < (source is None) + (target is None):
         raise InputError(
-            f"an edge table needs two columns of nodes, but this one has only {_listed(layout)}"
+            f"an edge table needs two columns of nodes, but this one has only {layout.listed()}"
         )
     source = free.pop(0) if source is None else source
     target = free.pop(0) if target is None else target
@@ -191,22 +207,3 @@ def _likely_ends(layout: Layout) -> list[int]:
         has_others = is_aside.count(False) - ("weight" in plain) >= 2
         return sorted(columns, key=is_aside.__getitem__) if has_others else columns
     return [*ends, *(column for column in columns if column not in ends)]
-
-
-def _find(layout: Layout, option: str, wanted: Hashable) -> int:
-    for spelling in (str, lambda name: str(name).strip().casefold()):
-        matches = [i for i, name in enumerate(layout.names) if spelling(name) == spelling(wanted)]
-        if len(matches) == 1:
-            return matches[0]
-        if matches:
-            raise InputError(f"{option}={wanted!r} matches {len(matches)} columns; rename one")
-    if layout.in_file and str(wanted).isdecimal() and 1 <= int(str(wanted)) <= len(layout.names):
-        return int(str(wanted)) - 1
-    raise InputError(f"{option}={wanted!r} is not a column; choose from {_listed(layout)}")
-
-
-def _listed(layout: Layout) -> str:
-    labels = [layout.label(column) for column in range(min(len(layout.names), _SHOWN_COLUMNS))]
-    return (", ".join(labels) or "no columns") + (
-        ", …" if len(layout.names) > _SHOWN_COLUMNS else ""
-    )

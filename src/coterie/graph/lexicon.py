@@ -1,11 +1,11 @@
 """A hash table that numbers texts as they come, in memory that follows the distinct ones."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from coterie.graph.arrow import ArrowArray, Bytes, as_texts_array, texts_of
+from coterie.graph.arrow import ArrowArray, Bytes, Texts, as_texts_array, texts_of
 from coterie.graph.groups import UNSET
 from coterie.graph.letters import word_of
 from coterie.graph.validate import check_node_count
@@ -17,18 +17,13 @@ from coterie.runtime.threads import Team
 _STAGE = 6  # how many texts lie between the stages of loading ahead
 
 
-class _Texts(NamedTuple):
-    offsets: Offsets
-    letters: Bytes
-
-
 class Lexicon:
     """Numbers Arrow texts, or else integers by their eight bytes, from 0 and in no set order."""
 
     def __init__(self) -> None:
         self.size = 0
         self._slots = np.full((1, 2), UNSET, np.uint32)  # rows of a text's hash and its number
-        self._known = _Texts(np.zeros(1, np.int64), np.empty(0, np.uint8))
+        self._known = Texts(np.zeros(1, np.int64), np.empty(0, np.uint8))
 
     def number(self, ids: Any) -> Indices:
         numbers = np.empty(len(ids), np.uint32)
@@ -38,7 +33,7 @@ class Lexicon:
     def number_all(self, chunks: list[Any], team: Team) -> None:
         """Replace each chunk by its numbers. Threads look ids up, and then one adds the new."""
 
-        def look_up(_: int, ids: Any) -> tuple[_Texts, Offsets, Indices]:
+        def look_up(_: int, ids: Any) -> tuple[Texts, Offsets, Indices]:
             texts, numbers = _as_texts(ids), np.empty(len(ids), np.uint32)
             self._search(texts, np.arange(numbers.size), numbers, may_add=False)
             return texts, np.flatnonzero(numbers == UNSET), numbers
@@ -55,10 +50,10 @@ class Lexicon:
     def integers(self) -> NDArray[np.int64]:
         return self._known.letters[: 8 * self.size].view(np.int64)
 
-    def _add(self, texts: _Texts, rows: Offsets, numbers: Indices) -> None:
+    def _add(self, texts: Texts, rows: Offsets, numbers: Indices) -> None:
         offsets, letters = self._known
         n_letters = offsets[self.size] + texts.offsets[-1] - texts.offsets[0]
-        self._known = _Texts(_room(offsets, self.size + rows.size + 1), _room(letters, n_letters))
+        self._known = Texts(_room(offsets, self.size + rows.size + 1), _room(letters, n_letters))
         if 2 * (self.size + rows.size) >= len(self._slots):
             n_slots = 2 << (self.size + rows.size).bit_length()
             old, self._slots = self._slots, np.full((n_slots, 2), UNSET, np.uint32)
@@ -66,17 +61,17 @@ class Lexicon:
         self.size = self._search(texts, rows, numbers, may_add=True)
         check_node_count(self.size)
 
-    def _search(self, texts: _Texts, rows: Offsets, numbers: Indices, *, may_add: bool) -> int:
+    def _search(self, texts: Texts, rows: Offsets, numbers: Indices, *, may_add: bool) -> int:
         hashes = np.empty(rows.size, np.uint32)
         return _search(texts, rows, hashes, numbers, self._slots, self._known, self.size, may_add)
 
 
-def _as_texts(ids: Any) -> _Texts:
+def _as_texts(ids: Any) -> Texts:
     if isinstance(ids, np.ndarray):
         letters = np.ascontiguousarray(ids, np.int64).view(np.uint8)
-        return _Texts(np.arange(0, letters.size + 1, 8), frozen(letters))
+        return Texts(np.arange(0, letters.size + 1, 8), frozen(letters))
     offsets, letters = texts_of(ids)
-    return _Texts(offsets.astype(np.int64), letters)
+    return Texts(offsets.astype(np.int64), letters)
 
 
 def _room(array: NDArray[Any], size: int) -> NDArray[Any]:
@@ -89,12 +84,12 @@ def _room(array: NDArray[Any], size: int) -> NDArray[Any]:
 
 @kernel
 def _search(
-    texts: _Texts,
+    texts: Texts,
     rows: Offsets,
     hashes: Indices,
     numbers: Indices,
     slots: Indices,
-    known: _Texts,
+    known: Texts,
     size: int,
     may_add: bool,
 ) -> int:
@@ -145,7 +140,7 @@ def _hash(letters: Bytes, first: int, stop: int) -> np.uint64:
 
 
 @inlined
-def _is_same(letters: Bytes, first: int, stop: int, known: _Texts, number: int) -> bool:
+def _is_same(letters: Bytes, first: int, stop: int, known: Texts, number: int) -> bool:
     shift = known.offsets[number] - first
     if known.offsets[number + 1] != stop + shift:
         return False

@@ -34,15 +34,15 @@ def _read_integers(texts: Texts, values: NDArray[np.int64]) -> int:
     bits = 0
     for i in range(values.size):
         first, last = int64(texts.offsets[i]), int64(texts.offsets[i + 1])
-        negative = last > first and texts.data[first] == _MINUS
+        negative = last > first and texts.letters[first] == _MINUS
         first += negative
         if not 0 < last - first <= _MAX_DIGITS:
             return -1
-        if texts.data[first] == _ZERO and (negative or last - first > 1):
+        if texts.letters[first] == _ZERO and (negative or last - first > 1):
             return -1
         magnitude, stop = 0, first + (last - first - 1) % 8 + 1
         while stop <= last:
-            digits = _eight_digits(texts.data, first, stop)
+            digits = _eight_digits(texts.letters, first, stop)
             if digits < 0:
                 return -1
             magnitude, first, stop = 10**8 * magnitude + digits, stop, stop + 8

@@ -2,26 +2,27 @@
 
 import json
 import os
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from coterie.graph.arrow import flags_of, numbers_of
-from coterie.graph.nodes import node_array
-from coterie.io.layout import check_header, is_ours
-from coterie.io.results.covers import COLUMNS, cover_in
+from coterie.graph.arrow import numbers_of
+from coterie.graph.columns import simplified
+from coterie.io.layout import check_header, entry, is_ours
+from coterie.io.results.covers import cover_in
 from coterie.io.results.label_tables import Wanted, pick_columns, read_label_table, weight_column
 from coterie.io.results.levels import listed_hierarchy, saved_hierarchy
 from coterie.io.results.partitions import HASHES, partition_of, saved_partition
 from coterie.io.source import Source, naming
 from coterie.io.spelling import from_json, parse_json
 from coterie.io.table_writers import PARQUET_KEY
-from coterie.results.hierarchy import Hierarchy
-from coterie.results.partition import Partition
 from coterie.runtime.errors import InputError
 from coterie.runtime.threads import Team
+
+Header = dict[str, Any]
+Fetch = Callable[[str], NDArray[Any]]  # gives a column by its name
 
 
 def read_result(
@@ -60,102 +61,87 @@ def read_result(
     wanted, team = Wanted(node, community), Team(threads)
     with naming(source.name):
         if source.suffix == ".json":
-            return _as_asked(_from_json(source, wanted, overlapping), overlapping)
+            return _from_table(*_json_table(parse_json(source)), wanted, overlapping)
         if source.suffix in (".parquet", ".pq"):
-            return _from_parquet(source, wanted, overlapping)
+            from coterie.io.formats.parquet import parquet_file
+
+            with parquet_file(source) as file:
+                return _from_table(*_parquet_table(file), wanted, overlapping)
         nodes, ids, weights, levels = read_label_table(source, wanted, team, verbatim=verbatim)
         cover = cover_in(nodes, ids, weights, overlapping=overlapping)
         return listed_hierarchy(partition_of(nodes, ids), levels) if cover is None else cover
 
 
-def _as_asked(result: Any, overlapping: bool) -> Any:
-    if overlapping and isinstance(result, Hierarchy):
-        result = result.leaves
-    if overlapping and isinstance(result, Partition):
-        return cover_in(result.nodes, result.ids[result.labels], None, overlapping=True)
-    return result
+def _from_table(
+    header: Header, names: list[str], column: Fetch, wanted: Wanted, overlapping: bool
+) -> Any:
+    """The result in typed columns, which is as it was saved if there is a `header` that fits."""
+    positions = pick_columns(names, wanted)
+    node, community = names[positions[0]], names[positions[1]]
+    nodes, ids = column(node), column(community)
+    is_cover = header.get("kind") == "cover" and "weight" in names
+    weight = weight_column(names, positions[1])
+    weights = column("weight") if is_cover else None if weight is None else column(names[weight])
+    cover = cover_in(nodes, ids, weights, header=is_cover and header, overlapping=overlapping)
+    if cover is not None:
+        return cover
+    # A tool that filters the rows may keep the header, whose scores then describe another table.
+    is_as_saved = (node, community) == Wanted._fields and header.get("nodes") == nodes.size
+    if not is_as_saved or header["kind"] == "cover":
+        return partition_of(nodes, ids)
+    found = saved_partition(header, nodes, ids, column(HASHES) if HASHES in names else None)
+    if header["kind"] != "hierarchy":
+        return found
+    levels = {name: column(name) for name in names if name.startswith("level_")}
+    return saved_hierarchy(header, found, levels)
 
 
-def _from_json(source: Source, wanted: Wanted, overlapping: bool) -> Any:
-    saved = parse_json(source)
-    if not is_ours(saved):
+def _json_table(saved: Any) -> tuple[Header, list[str], Fetch]:
+    if not (header := _checked(saved)):
         if not isinstance(saved, dict) or not set(map(type, saved.values())) <= {int, str}:
             raise InputError('is neither a saved result nor an object of "node": label')
-        return partition_of(node_array(saved), node_array(saved.values()))
-    is_cover = _check_kind(saved)
-    table, names = saved.get("table"), COLUMNS if is_cover else Wanted._fields
-    columns: list[Any] = [table.get(name) if isinstance(table, dict) else None for name in names]
-    if not all(isinstance(column, list) for column in columns):
-        raise InputError("is damaged: its table lacks the node or the community column")
-    nodes, ids, *weights = map(from_json, columns)
-    if not is_cover:
-        others = {k: from_json(v) for k, v in table.items() if _is_extra(k) and type(v) is list}
-        level = others.get(wanted.community)
-        if level is not None and level.size == nodes.size:
-            return partition_of(nodes, level)
-        return _as_saved(saved, nodes, ids, others)
-    if not nodes.size == ids.size == weights[0].size:
-        raise InputError("is damaged: its table's columns differ in length")
-    return cover_in(nodes, ids, weights[0], header=saved, overlapping=overlapping)
+        saved = {"table": {"node": list(saved), "community": list(saved.values())}}
+    table = entry(saved, "table", dict)
+    n_rows = len(entry(table, "node", list))
+    entry(table, "community", list)
+    if header and header["kind"] != "cover" and entry(header, "nodes", int) != n_rows:
+        raise InputError("is damaged: its table does not have one row for each node")
+
+    def column(name: str) -> NDArray[Any]:
+        if len(cells := entry(table, name, list)) != n_rows:
+            raise InputError("is damaged: its table's columns differ in length")
+        return from_json(cells)
+
+    return header, list(table), column
 
 
-def _check_kind(header: Any) -> bool:
-    """Refuse a file of ours that holds no communities. Returns whether it holds a cover."""
+def _parquet_table(file: Any) -> tuple[Header, list[str], Fetch]:
+    schema = file.schema_arrow
+    header = _checked(_parsed((schema.metadata or {}).get(PARQUET_KEY, "null")))
+
+    def column(name: str) -> NDArray[Any]:
+        cells = file.read([name])[0]
+        if not cells.null_count and str(cells.type) in ("int32", "int64"):
+            return np.concatenate([np.empty(0, np.int64), *map(numbers_of, cells.chunks)])
+        values = cells.to_pylist()
+        if cells.null_count and simplified(name) != "weight":
+            row = values.index(None) + 1
+            raise InputError(
+                f"row {row:,} (counting from 1) has no {name!r}; fill it in, or drop it"
+            )
+        is_json = name in header.get("json_columns", ())
+        return from_json(_parsed(f"[{','.join(values)}]") if is_json else values)
+
+    return header, schema.names, column
+
+
+def _checked(header: Any) -> Header:
+    """A header of ours, or an empty one. A file of ours that holds no communities is refused."""
+    if not is_ours(header):
+        return {}
     kind = header.get("kind")
     check_header(header, kind if kind in ("cover", "hierarchy") else "partition")
-    return bool(kind == "cover")
-
-
-def _is_extra(column: str) -> bool:
-    return column == HASHES or column.startswith("level_")
-
-
-def _as_saved(header: Any, nodes: NDArray[Any], ids: NDArray[Any], others: Any) -> Any:
-    found = saved_partition(header, nodes, ids, others.get(HASHES))
-    return saved_hierarchy(header, found, others) if header["kind"] == "hierarchy" else found
-
-
-def _from_parquet(source: Source, wanted: Wanted, overlapping: bool) -> Any:
-    from coterie.io.formats.parquet import parquet_file
-
-    with parquet_file(source) as file:
-        schema = file.schema_arrow
-        saved = _parsed((schema.metadata or {}).get(PARQUET_KEY, "null"))
-        is_cover = is_ours(saved) and _check_kind(saved)
-        node, community = pick_columns(schema.names, wanted)
-        names, weights = [schema.names[node], schema.names[community]], None
-        extra = [*filter(_is_extra, schema.names)] if is_ours(saved) else []
-        table = file.read([*dict.fromkeys(names + extra)])
-        if (weight := weight_column(schema.names, community)) is not None:
-            weights = _floats(file.read([schema.names[weight]])[0])
-    as_json = saved.get("json_columns", []) if is_ours(saved) else []
-    nodes, ids = (_values(table[name], name, name in as_json) for name in names)
-    cover = cover_in(nodes, ids, weights, header=is_cover and saved, overlapping=overlapping)
-    if cover is not None or is_cover:
-        return partition_of(nodes, ids) if cover is None else cover
-    # A tool that filters the rows may keep the header, whose scores then describe another table.
-    is_as_saved = is_ours(saved) and names == [*Wanted._fields] and saved.get("nodes") == nodes.size
-    if not is_as_saved:
-        return partition_of(nodes, ids)
-    return _as_saved(saved, nodes, ids, {name: _values(table[name], name, False) for name in extra})
-
-
-def _values(column: Any, name: str, is_json: bool) -> NDArray[Any]:
-    from pyarrow import types
-
-    if column.null_count:
-        row = flags_of(column.is_null().combine_chunks()).argmax() + 1
-        raise InputError(f"row {row:,} (counting from 1) has no {name!r}; fill it in, or drop it")
-    if types.is_signed_integer(column.type):
-        return np.concatenate([np.empty(0, np.int64), *map(numbers_of, column.chunks)])
-    cells = column.to_pylist()
-    return from_json(_parsed(f"[{','.join(cells)}]") if is_json else cells)
-
-
-def _floats(column: Any) -> NDArray[Any]:
-    if str(column.type) == "double" and not column.null_count:
-        return np.concatenate([np.empty(0), *map(numbers_of, column.chunks)])
-    return np.array(column.to_pylist(), object)
+    return dict(header)
 
 
 def _parsed(text: str | bytes) -> Any:

@@ -3,13 +3,13 @@ import pytest
 from coterie import read
 
 
-@pytest.fixture
-def load(request, tmp_path):
-    """Read text or bytes from a file with the test module's `SUFFIX`."""
+@pytest.fixture(scope="module")
+def load(request, tmp_path_factory):
+    """Read text or bytes from a file, which by default has the test module's `SUFFIX`."""
+    folder = tmp_path_factory.mktemp("graphs")
 
-    def load(content, **options):
-        path = tmp_path / f"graph{request.module.SUFFIX}"
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read(path, **options)
+    def load(content, name=f"graph{request.module.SUFFIX}", **options):
+        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return read(folder / name, **options)
 
     return load

@@ -7,22 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coterie import InputError, as_graph, read
+from coterie import InputError, as_graph
 from coterie.io import source
 from tests.graph.spelling import spell, weights_of
 
-
-@pytest.fixture(scope="module")
-def load(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("edges")
-
-    def load(text, name="edges.csv", **options):
-        (folder / name).write_bytes(text.encode() if isinstance(text, str) else text)
-        return read(folder / name, **options)
-
-    return load
-
-
+SUFFIX = ".csv"
 CLEAN = "source,target,weight\n{0},{1},1.5\n{1},{2},2\n{2},{0},1\n"
 FORMS = {
     "clean": lambda text: text,
@@ -135,7 +124,7 @@ def test_any_text_gives_a_graph_or_an_input_error(load, text):
     try:
         assert load(text).n_nodes <= len(text)
     except InputError as error:
-        assert "edges.csv: " in str(error)  # noqa: PT017
+        assert "graph.csv: " in str(error)  # noqa: PT017
 
 
 @pytest.mark.parametrize(

@@ -1,22 +1,17 @@
+from io import BytesIO
+
 import networkx as nx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import io, sparse
 
-from coterie import InputError, read
+from coterie import InputError
 from tests.graph.spelling import spell
 from tests.support import networks
 
-
-@pytest.fixture(scope="module")
-def path(tmp_path_factory):
-    return tmp_path_factory.mktemp("mtx") / "g.mtx"
-
-
-def load(path, text, **options):
-    path.write_text("%%MatrixMarket matrix " + text)
-    return read(path, **options)
+SUFFIX = ".mtx"
+BANNER = "%%MatrixMarket matrix "
 
 
 @given(
@@ -24,26 +19,28 @@ def load(path, text, **options):
     st.booleans(),
     st.booleans(),
 )
-def test_reads_what_scipy_writes(path, network, is_dense, lists_one_triangle):
+def test_reads_what_scipy_writes(load, network, is_dense, lists_one_triangle):
     matrix = nx.to_numpy_array(network)
     is_symmetric = (matrix == matrix.T).all()
     symmetry = "symmetric" if is_symmetric and lists_one_triangle else "general"
-    io.mmwrite(path, matrix if is_dense else sparse.coo_array(matrix), symmetry=symmetry)
-    graph = read(path)
+    io.mmwrite(
+        file := BytesIO(), matrix if is_dense else sparse.coo_array(matrix), symmetry=symmetry
+    )
+    graph = load(text := file.getvalue())
     assert graph.nodes.tolist() == [node + 1 for node in network]
     assert graph.directed != is_symmetric
-    for each in graph, read(path, directed=True):
+    for each in graph, load(text, directed=True):
         assert (each.to_scipy().toarray() == matrix).all()
-    assert read(path, directed=False).to_scipy().toarray() == pytest.approx((matrix + matrix.T) / 2)
+    assert load(text, directed=False).to_scipy().toarray() == pytest.approx((matrix + matrix.T) / 2)
 
 
-def test_rounding_is_not_direction(path):
+def test_rounding_is_not_direction(load):
     text = "coordinate real general\n2 2 2\n1 2 0.3\n2 1 0.30000000000000004\n"
-    assert spell(load(path, text)) == "1-2:0.3"
+    assert spell(load(BANNER + text)) == "1-2:0.3"
 
 
-def test_a_rectangular_matrix_has_two_sides(path):
-    graph = load(path, "coordinate pattern general\n% note\n1 2 2\n1 1\n\n1 2\n")
+def test_a_rectangular_matrix_has_two_sides(load):
+    graph = load(BANNER + "coordinate pattern general\n% note\n1 2 2\n1 1\n\n1 2\n")
     assert (spell(graph), graph.sides.tolist()) == ("left:1-2 left:1-right:1", [0, 1, 1])
 
 
@@ -55,10 +52,10 @@ def test_a_rectangular_matrix_has_two_sides(path):
         "array integer skew-symmetric\n3 3\n5\n0\n0\n",
     ],
 )
-def test_entries_that_are_no_weights_can_be_ignored(path, text):
+def test_entries_that_are_no_weights_can_be_ignored(load, text):
     with pytest.raises(InputError, match="weight=None"):
-        load(path, text)
-    assert spell(load(path, text, weight=None)) == "1-2"
+        load(BANNER + text)
+    assert spell(load(BANNER + text, weight=None)) == "1-2"
 
 
 @pytest.mark.parametrize(
@@ -74,6 +71,6 @@ def test_entries_that_are_no_weights_can_be_ignored(path, text):
         ("array real general\n1000000 1000000\n1\n", "file has 1"),
     ],
 )
-def test_refusals(path, text, message):
+def test_refusals(load, text, message):
     with pytest.raises(InputError, match=message):
-        load(path, text)
+        load(BANNER + text)

@@ -2,21 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coterie import InputError, read
+from coterie import InputError
 from coterie.io import source
 from tests.graph.spelling import spell, weights_of
 from tests.support import networks
 
-
-@pytest.fixture(scope="module")
-def load(tmp_path_factory):
-    path = tmp_path_factory.mktemp("metis") / "g.graph"
-
-    def load(text, **options):
-        path.write_bytes(text.encode())
-        return read(path, **options)
-
-    return load
+SUFFIX = ".graph"
 
 
 @given(networks(weighted=True, loops=True), st.integers(0, 7), st.sampled_from([16, 2**20]))

@@ -5,18 +5,15 @@ import pytest
 
 import coterie as ct
 
-
-def read(data, folder, **options):
-    (folder / "g.json").write_text(json.dumps(data))
-    return ct.read(folder / "g.json", **options)
+SUFFIX = ".json"
 
 
 @pytest.mark.parametrize("key", ["edges", "links"])
 @pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph, nx.MultiGraph])
-def test_networkxs_files_are_read(key, kind, tmp_path):
+def test_networkxs_files_are_read(load, key, kind):
     network = kind([("b", "a", {"calls": 3}), ("b", "c"), ("b", "c"), ("c", "c")])
     network.add_node("d")
-    graph = read(nx.node_link_data(network, edges=key), tmp_path, weight="calls")
+    graph = load(json.dumps(nx.node_link_data(network, edges=key)), weight="calls")
     assert (graph.nodes.tolist(), graph.directed) == (list(network), network.is_directed())
     assert (graph.to_scipy().toarray() == nx.to_numpy_array(network, weight="calls")).all()
 
@@ -35,9 +32,9 @@ def test_networkxs_files_are_read(key, kind, tmp_path):
         ({"format": "coterie", "version": 2}, "upgrade"),
     ],
 )
-def test_bad_files_are_refused(data, message, tmp_path):
+def test_bad_files_are_refused(load, data, message):
     with pytest.raises(ct.InputError, match=message):
-        read(data, tmp_path)
+        load(json.dumps(data))
 
 
 def test_an_attribute_cannot_replace_a_nodes_name(tmp_path):

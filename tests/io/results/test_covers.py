@@ -1,9 +1,13 @@
 import json
 
 import networkx as nx
+import numpy as np
 import pytest
 
 import coterie as ct
+from coterie.io.results.covers import cover_header, cover_table
+from coterie.io.table_writers import Column
+from coterie.io.write import save_columns
 from tests.support import edges
 
 SUFFIXES = ["csv", "tsv", "csv.gz", "json", "parquet"]
@@ -57,6 +61,13 @@ def test_a_partition_can_be_read_as_a_cover(cover, suffix, tmp_path):
     ct.write(cover.to_partition(), tmp_path / f"p.{suffix}")
     saved = ct.read_result(tmp_path / f"p.{suffix}", overlapping=True)
     assert (type(saved), saved.communities) == (ct.Cover, cover.to_partition().communities)
+
+
+@pytest.mark.parametrize("suffix", ["json", "parquet"])
+def test_an_unknown_column_is_ignored(cover, suffix, tmp_path):
+    table = {**cover_table(cover), "later": Column(np.arange(8))}
+    save_columns(table, cover_header(cover, {}), tmp_path / f"c.{suffix}", verbatim=False)
+    assert ct.read_result(tmp_path / f"c.{suffix}") == cover
 
 
 def test_a_graph_file_holds_each_nodes_communities(cover, tmp_path):

@@ -1,20 +1,13 @@
 import json
 from functools import partial
-from pathlib import Path
 
 import networkx as nx
 import pytest
 from pyarrow import parquet
 
 import coterie as ct
+from tests.io.saving import SAVED, again
 from tests.support import BARBELL, edges
-
-SAVED = Path(__file__).parents[1] / "saved"  # never rewrite these: every release must open them
-
-
-def again(result, path):
-    ct.write(result, path)
-    return ct.read_result(path)
 
 
 def days():

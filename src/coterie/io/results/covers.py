@@ -3,6 +3,7 @@
 A node in no community has one row, with the community −1 and the weight 0, so that it is not lost.
 """
 
+import contextlib
 import math
 from collections.abc import Mapping
 from itertools import pairwise
@@ -117,7 +118,7 @@ def _numbered(nodes: NDArray[Any]) -> tuple[Indices, NDArray[Any]]:
 def _as_numbers(cells: NDArray[Any]) -> Floats:
     """NaN stands for a cell that holds no number."""
 
-    if cells.dtype != object:
+    with contextlib.suppress(TypeError, ValueError, OverflowError):
         return cells.astype(float)
 
     def number(cell: Any) -> float:

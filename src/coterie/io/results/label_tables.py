@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coterie.graph.arrow import ArrowArray, first_blank
-from coterie.graph.columns import known_ends, simplified
+from coterie.graph.columns import Layout, known_ends, simplified
 from coterie.graph.text_ids import as_integers
 from coterie.io.results.covers import COLUMNS
 from coterie.io.results.levels import lists_levels
@@ -111,8 +111,8 @@ def pick_columns(names: Sequence[str], wanted: Wanted) -> tuple[int, int]:
         community = 1 - node
     if community is None or node is None or node == community or len(names) < 2:
         raise InputError(
-            f"cannot tell which of its columns {_listed(names)} holds the nodes and which the "
-            "communities; name them 'node' and 'community', or pass node= and community="
+            f"cannot tell which of its columns {_layout(names).listed()} holds the nodes and "
+            "which the communities; name them 'node' and 'community', or pass node= and community="
         )
     return node, community
 
@@ -127,19 +127,11 @@ def _column(
         )
         found = next(filter(None, tiers), [])
         return found[0] if len(found) == 1 else None
-    numbers = [str(number) for number in range(1, len(names) + 1)]
-    for spellings, name in (
-        (names, str(wanted)),
-        (plain, simplified(wanted)),
-        (numbers, str(wanted)),
-    ):
-        if name in spellings:
-            return spellings.index(name)
-    raise InputError(f"{option}={wanted!r} is not a column; choose from {_listed(names)}")
+    return _layout(names).find(option, wanted)
 
 
-def _listed(names: Sequence[str]) -> str:
-    return ", ".join(map(repr, names[:12])) + ", …" * (len(names) > 12)
+def _layout(names: Sequence[str]) -> Layout:
+    return Layout(names, (), in_file=True)
 
 
 def _shape(head: str, sep: str | None) -> Shape:
@@ -179,8 +171,8 @@ def _has_header(columns: list[list[ArrowArray]], wanted: Wanted) -> bool:
     if names_nodes or names_labels or any(is_above_numbers):
         return True
     raise InputError(
-        f"the first row, {_listed(cells)}, may be a header or a node in a community of its own; "
-        "pass header=True or header=False, or name the columns 'node' and 'community'"
+        f"the first row, {_layout(cells).listed()}, may be a header or a node in a community of "
+        "its own; pass header=True or header=False, or name the columns 'node' and 'community'"
     )
 
 

@@ -61,7 +61,7 @@ def listed_hierarchy(leaves: Partition, paths: Sequence[NDArray[Any]]) -> Hierar
 
 def _nested_levels(leaves: Partition, paths: Sequence[NDArray[Any]]) -> list[Partition]:
     """A partition for each column of ids, or none unless they form a tree with these leaves."""
-    are_ids = all(path.dtype.kind == "i" and path.size == leaves.nodes.size for path in paths)
+    are_ids = all(path.dtype.kind == "i" for path in paths)
     if not (paths and are_ids and np.array_equal(paths[-1], leaves.ids[leaves.labels])):
         return []
     levels = [*(partition_of(leaves.nodes, path) for path in paths[:-1]), leaves]

@@ -89,9 +89,7 @@ def saved_partition(
     header: Any, nodes: NDArray[Any], ids: NDArray[Any], hashes: NDArray[Any] | None
 ) -> Partition:
     """The partition that `partition_header`, `partition_table` and `hash_column` described."""
-    if not nodes.size == ids.size == entry(header, "nodes", int):
-        raise InputError("is damaged: its table does not have one row for each node")
-    if hashes is not None and (hashes.dtype != np.int64 or hashes.size != nodes.size):
+    if hashes is not None and hashes.dtype != np.int64:
         raise InputError(f"is damaged: {HASHES!r} does not hold a whole number for each node")
     settings = entry(header, "settings", dict)
     changes = read_changes(header) if header["kind"] == "partition" else None

@@ -35,11 +35,7 @@ def parse_blocks(
     only one block each is in memory, and decompression overlaps with parsing.
     """
     ahead = list(islice(blocks, team.size))  # a small file wakes no thread
-    n_workers, numbered, turn = (
-        len(ahead),
-        enumerate(chain(_drained(ahead), blocks)),
-        threading.Lock(),
-    )
+    numbered, turn = enumerate(chain(ahead, blocks)), threading.Lock()
     results: dict[int, tuple[Parsed, int]] = {}
     faults: dict[int, LineError] = {}
 
@@ -56,7 +52,7 @@ def parse_blocks(
             except LineError as fault:
                 faults[index] = fault
 
-    team.map(work, range(n_workers))
+    team.map(work, range(len(ahead)))
     placed = []
     for index in range(len(results) + len(faults)):
         if index in faults:
@@ -65,11 +61,6 @@ def parse_blocks(
         placed.append((parsed, lines_before))
         lines_before += n_lines
     return placed
-
-
-def _drained(blocks: list[bytes]) -> Iterator[bytes]:
-    while blocks:
-        yield blocks.pop(0)
 
 
 def count_lines(text: bytes) -> int:
