@@ -61,6 +61,11 @@ def test_out_of_time_it_gives_a_bisection_and_a_bound(time_limit):
     assert not found.optimal
 
 
+def test_the_spectral_bound_proves_what_neither_search_could():
+    found = ct.exact_bisection(1 - np.eye(400))
+    assert (found.cut_size, found.optimal) == (200 * 200, True)
+
+
 def test_a_large_graph_needs_a_time_limit():
     with pytest.raises(ct.InputError, match="up to 2,000 nodes"):
         ct.exact_bisection(plain.path(2001))

@@ -108,6 +108,5 @@ def _search_spectrum(graph: Graph, known: Known, sizes: Offsets, seed: int, tick
     links, _, unit = rescaled(graph)
     if bound := cut_bound(links, sizes, seed, tick)[0] * unit:
         weights = graph.links.explicit_weights()
-        known.prove(
-            float(max(math.ceil(bound) if (weights % 1 == 0).all() else bound, weights.min()))
-        )
+        is_whole = (weights % 1 == 0).all()
+        known.prove(max(math.ceil(bound) if is_whole else bound, weights.min()))

@@ -23,6 +23,8 @@ from coterie.runtime.threads import Team
 _FREE = 2  # in place of a side
 _STAGES = (0.25, 0.5, 0.7, 0.85, 1.0)  # shares of the known cut to prove in turn
 _MOST_PRICES = 12  # tried for one choice of sides
+_MOST_SWEEPS = 500  # for one price; a flow that is cut short gives a bound too
+_MOST_ENTRIES = 40_000  # with more, one choice of sides could delay Ctrl-C
 _TRICKLE = 1e-14  # not worth sending, where the cut is about 1
 
 
@@ -58,7 +60,9 @@ class _Tree(NamedTuple):
 
 
 def search_flows(links: Adjacency, known: Known) -> Search:
-    """Improve `known` until it is proved the best."""
+    """Improve `known` until it is proved the best. A graph of very many edges is left alone."""
+    if links.neighbours.size > _MOST_ENTRIES:
+        return
     n, size, first_cut = links.n_nodes, int(known.sides.sum()), known.cut
     weights = np.minimum(links.explicit_weights(), first_cut)  # no better cut has a heavier edge
     unit = math.ldexp(0.5, math.frexp(first_cut)[1])
@@ -205,7 +209,7 @@ def _saturate(network: _Network, price: float) -> int:
         else:
             surplus[node] = -np.inf if sides[node] else np.inf
     sweeps, most = 0, np.inf
-    while most > _TRICKLE:
+    while most > _TRICKLE and sweeps < _MOST_SWEEPS:
         n_sources, n_reached = _reach(network)
         for place in range(n_reached - 1, n_sources - 1, -1):
             node = queue[place]

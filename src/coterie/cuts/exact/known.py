@@ -20,4 +20,4 @@ class Known:
     bound: float = 0.0
 
     def prove(self, bound: float) -> None:
-        self.bound = min(max(self.bound, bound), self.cut)
+        self.bound = float(min(max(self.bound, bound), self.cut))

@@ -64,7 +64,7 @@ def search_tails(links: Adjacency, known: Known) -> Search:
                 for cut, work in _solve(tree, first, size, min(known.cut, worst)):
                     least[first, size] = cut
                     yield work
-        known.prove(float(least[first, wanted].min()))
+        known.prove(least[first, wanted].min())
     for cut, work in _solve(tree, 0, on_0, known.cut):
         if cut < known.cut:
             known.sides, known.cut = tree.best_sides[order.argsort()], cut
