@@ -239,7 +239,7 @@ def test_arcs_are_read_as_edges_with_a_warning():
     [
         (lambda: nx.empty_graph(1000), 7, 0, 1),
         (lambda: nx.star_graph(2999), 3, 3000 - 1030, 1),
-        (lambda: nx.path_graph(5000), 8, 7, 1),
+        (lambda: nx.path_graph(5000), 40, 39, 1),
         (lambda: nx.caveman_graph(1000, 3), 10, 0, 1),
         (lambda: nx.ring_of_cliques(32, 20), 16, 16, 1),
         (lambda: nx.complete_graph(60), 4, 1350, 1),

@@ -110,7 +110,7 @@ class Descent:
         """
         problem = self._problem
         usual_degree = (problem.operator.diagonal - problem.excess).mean()
-        return height <= usual_degree / 10 or 0 < -(problem.floor + height) <= usual_degree / 2
+        return height <= usual_degree / 25 or 0 < -(problem.floor + height) <= usual_degree / 2
 
 
 @kernel

@@ -19,8 +19,8 @@ from coterie.runtime.progress import Report, silent
 from coterie.runtime.seeds import child_seed
 from coterie.runtime.threads import Team
 
-_BLOCK = 32  # nodes that a block needs to be halved
-_COARSEST = 100  # nodes at which merging stops...
+_BLOCK = 64  # nodes that a block needs to be halved
+_COARSEST = 200  # nodes at which merging stops...
 _COARSEST_PART = 10  # ...or nodes a part, if the parts are there already
 _GROWTH = 16.0  # a cluster's most weight, over that of an average node...
 _LAST_GROWTH = 3.0  # ...and over that of an average node where merging stops
