@@ -97,6 +97,15 @@ LAYOUTS = {
         "  edge [\n    source {0}\n    target {1}\n    weight {2}\n  ]\n",
         "]\n",
     ),
+    "xml": (  # GraphML, spelled otherwise than the common programs spell it
+        "<graphml><key id='w' for='edge' attr.name='weight' attr.type='double'/>"
+        "<graph edgedefault='undirected'>\n",
+        "<node id='{0}'/>\n",
+        "",
+        "<edge target='{1}' source='{0}'></edge>\n",
+        "<edge target='{1}' source='{0}'>\n<data key='w'>{2}</data>\n</edge>\n",
+        "</graph></graphml>\n",
+    ),
     "konect": ("% sym {kind}\n% {m} {n} {n}\n", "", "", "{0} {1}\n", "{0} {1} {2}\n", ""),
 }
 XML = ["graphml", "gexf"]
@@ -133,6 +142,7 @@ def igraph_readers(job):
         "net": Graph.Read_Pajek,
         "gml": Graph.Read_GML,
         "graphml": Graph.Read_GraphML,
+        "xml": Graph.Read_GraphML,
     }
 
 
@@ -173,7 +183,7 @@ FORMATS = Suite(
     ],
     [
         replace(READING.contenders[0], prepare=in_format),
-        peer("igraph", igraph_readers, lambda g: g.ecount(), ["net", "gml", "graphml"]),
+        peer("igraph", igraph_readers, lambda g: g.ecount(), ["net", "gml", "graphml", "xml"]),
         peer("NetworKit", networkit_readers, lambda g: g.numberOfEdges(), ["gml", "konect", *XML]),
         peer("NetworkX", networkx_readers, lambda g: g.number_of_edges(), ["gexf"]),
     ],

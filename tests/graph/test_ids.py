@@ -19,16 +19,17 @@ INTEGER_CHUNKS = (st.lists(INT64 | st.integers(-2, 9)) | st.lists(st.integers(0,
 TEXT_CHUNKS = st.lists(st.text("a\0", max_size=18) | st.text(max_size=20), min_size=1).map(
     lambda chunk: pa.array(["sliced off", *chunk])[1:]
 )
+ANY_CHUNKS = INTEGER_CHUNKS | TEXT_CHUNKS | st.lists(st.sampled_from(["a", "b", 1]), min_size=1)
 
 
 def assert_numbered(chunks):
-    ids = [name for chunk in chunks for name in chunk.tolist()]
+    ids = [name for c in chunks for name in (c if isinstance(c, list) else c.tolist())]
     nodes = number_ids(chunks, Team(3))
     assert nodes.tolist() == sorted(set(ids), key=lambda name: (isinstance(name, str), name))
     assert [name for chunk in chunks for name in nodes[chunk].tolist()] == ids
 
 
-@pytest.mark.parametrize("kind", [INTEGER_CHUNKS, TEXT_CHUNKS, INTEGER_CHUNKS | TEXT_CHUNKS])
+@pytest.mark.parametrize("kind", [INTEGER_CHUNKS, TEXT_CHUNKS, ANY_CHUNKS])
 @given(data=st.data(), few=st.sampled_from([0, 1000]))
 def test_integers_and_texts(kind, data, few):
     with mock.patch.object(id_module, "_FEW_IDS", few):

@@ -21,6 +21,12 @@ def test_every_layout_round_trips(layout, dtype):
     assert (graph.to_scipy().toarray() == MATRIX).all()
 
 
+def test_entries_in_any_order():
+    rows, columns = MATRIX.nonzero()
+    matrix = sparse.coo_array((MATRIX[rows, columns][::-1], (rows[::-1], columns[::-1])))
+    assert spell(as_graph(matrix)) == SPELLED
+
+
 def test_a_clean_matrix_is_shared_and_stays_writable():
     matrix = sparse.csr_array(np.array([[0, 2.0], [2, 0]]))
     graph = as_graph(matrix)

@@ -41,10 +41,13 @@ def number_ids(chunks: list[Chunk], team: Team) -> NDArray[Any]:
         least, most = _extremes(chunks, team)
         if most - least < max(n_ids, _SMALL_SPAN):
             return _number_in_range(chunks, least, most, team)
-    if n_ids <= _FEW_IDS or any(isinstance(chunk, list) for chunk in chunks):
+    if n_ids <= _FEW_IDS:
         return _number_objects(chunks)
-    if 0 < n_integer_chunks < len(chunks):
+    lists = [chunk for chunk in chunks if isinstance(chunk, list)]
+    if 0 < n_integer_chunks < len(chunks) and all({*map(type, ids)} <= {str} for ids in lists):
         return _number_apart(chunks, team)
+    if lists:
+        return _number_objects(chunks)
     (lexicon := Lexicon()).number_all(chunks, team)
     if n_integer_chunks:
         order = lexicon.integers().argsort()

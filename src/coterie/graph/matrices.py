@@ -62,18 +62,14 @@ def from_matrix(matrix: Any, options: Options, names: Names | None = None) -> Gr
     numbers = np.arange(max(n_rows, n_columns))
     names = names or (numbers[:n_rows], numbers[:n_columns])
 
-    if isinstance(matrix, np.ndarray) or matrix.format != "coo":
-        rows = _dense_rows(matrix, options) if isinstance(matrix, np.ndarray) else _rows(matrix)
-        if not is_two_sided and (arcs := rows.as_arcs(options)) is not None:
+    stored = _dense_rows(matrix, options) if isinstance(matrix, np.ndarray) else _stored(matrix)
+    if isinstance(stored, Rows):
+        if not is_two_sided and (arcs := stored.as_arcs(options)) is not None:
             return Graph(names[0], arcs, np.zeros(arcs.n_nodes), bool(options.directed))
-        entries = rows.entries()
-    else:
-        entries = Entries(
-            _in_range(matrix.row, n_rows), _in_range(matrix.col, n_columns), matrix.data
-        )
+        stored = stored.entries()
     ulp = np.finfo(matrix.dtype).eps if matrix.dtype.kind == "f" else 0
     rounding = max(ulp * _ROUNDING_ULPS, _LEAST_ROUNDING)
-    return from_entries(names, [_valid(entries, names, options)], options, rounding=rounding)
+    return from_entries(names, [_valid(stored, names, options)], options, rounding=rounding)
 
 
 def has_two_sides(n_rows: int, n_columns: int, options: Options) -> bool:
@@ -133,8 +129,17 @@ def _dense_rows(matrix: NDArray[Any], options: Options) -> Rows:
     return Rows(offsets, stored, values)
 
 
-def _rows(matrix: Any) -> Rows:
-    """A sparse matrix's rows. SciPy would follow a damaged one's indices out of its arrays."""
+def _stored(matrix: Any) -> Rows | Entries:
+    """A sparse matrix's entries. SciPy would follow damaged indices, and sum COO's duplicates."""
+    if matrix.format == "coo":
+        rows, columns = map(_in_range, matrix.coords, matrix.shape)
+        if np.count_nonzero(rows[1:] < rows[:-1]):
+            return Entries(rows, columns, matrix.data)
+        return Rows(
+            rows.searchsorted(np.arange(matrix.shape[0] + 1, dtype=rows.dtype)),
+            columns,
+            matrix.data,
+        )
     if matrix.format in ("csr", "csc"):
         n_lines, width = matrix.shape if matrix.format == "csr" else matrix.shape[::-1]
         offsets, stored = matrix.indptr, min(matrix.indices.size, matrix.data.size)

@@ -174,6 +174,7 @@ def test_options_settle_what_is_ambiguous(load):
     assert spell(load("a,b,1700000000\n", weight="3")) == "ab:1.7e+09"
     assert spell(load("a,b,1700000000\n", weight=None)) == "ab"
     assert spell(load("0,1,0\n0,0,1\n1,0,0\n", source=1, target=2)) == "0-0"
+    assert spell(load("1 2 3 4\n2  3 4\n5 6 7 8\n", source=1, target=3)) == "1-3 2-4 5-7"
     assert spell(load("1:2\n2:3\n", sep=":")) == "1-2 2-3"
     assert spell(load("é,b\nb,c\n".encode("utf-16"), encoding="utf-16")) == "bc bé"
 
