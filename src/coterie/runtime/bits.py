@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 from numba import types
-from numba.core import cgutils, imputils
-from numba.extending import intrinsic, lower_builtin, models, register_model
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from coterie.runtime.arrays import Flags
@@ -25,66 +24,7 @@ def _popcount(typing_context: Any, word: Any) -> Any:
     return types.int64(types.uint64), lambda _, builder, __, words: builder.ctpop(words[0])
 
 
-class _OnesType(types.SimpleIteratorType):  # type: ignore[misc]
-    def __init__(self) -> None:
-        super().__init__("ones", types.int64)
-
-
-@register_model(_OnesType)
-class _OnesModel(models.StructModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, kind: Any) -> None:
-        fields = [
-            ("words", types.CPointer(types.uint64)),
-            ("size", types.int64),
-            ("index", types.EphemeralPointer(types.int64)),
-            ("unread", types.EphemeralPointer(types.uint64)),
-        ]
-        super().__init__(manager, kind, fields)
-
-
-def _ones(typing_context: Any, bits: Any) -> Any:
-    """`for member in ones(bits)` ascends through a set. It may miss changes made meanwhile."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        array = context.make_array(bits)(context, builder, arguments[0])
-        state = context.make_helper(builder, signature.return_type)
-        state.words, state.size = array.data, array.nitems
-        state.index = cgutils.alloca_once_value(builder, cgutils.intp_t(-1))
-        state.unread = cgutils.alloca_once_value(builder, cgutils.intp_t(0))
-        return state._getvalue()
-
-    return (_OnesType()(bits), generate) if (bits.ndim, bits.layout) == (1, "C") else None
-
-
-def _next_one(context: Any, builder: Any, signature: Any, arguments: Any, result: Any) -> None:
-    state, number = context.make_helper(builder, signature.args[0], arguments[0]), cgutils.intp_t
-    test, advance, fetch, emit, end = (builder.append_basic_block() for _ in range(5))
-    result.set_exhausted()
-    builder.branch(test)
-    with builder.goto_block(test):
-        unread = builder.load(state.unread)
-        builder.cbranch(cgutils.is_null(builder, unread), advance, emit)
-    with builder.goto_block(advance):
-        index = builder.add(builder.load(state.index), number(1))
-        builder.store(index, state.index)
-        builder.cbranch(builder.icmp_signed("<", index, state.size), fetch, end)
-    with builder.goto_block(fetch):
-        builder.store(builder.load(builder.gep(state.words, [index])), state.unread)
-        builder.branch(test)
-    with builder.goto_block(emit):
-        base = builder.mul(builder.load(state.index), number(WORD))
-        member = builder.or_(base, builder.cttz(unread, cgutils.true_bit))
-        builder.assume(builder.icmp_signed(">=", member, number(0)))  # spares indexing a check
-        builder.store(builder.and_(unread, builder.sub(unread, number(1))), state.unread)
-        result.set_valid()
-        result.yield_(member)
-        builder.branch(end)
-    builder.position_at_end(end)
-
-
-lower_builtin("iternext", _OnesType)(imputils.iternext_impl(imputils.RefType.UNTRACKED)(_next_one))
 popcount: Callable[[Any], int] = intrinsic(_popcount)
-ones: Callable[[Bits], Iterator[int]] = intrinsic(_ones)
 
 
 def words_for(count: int) -> int:
@@ -120,11 +60,29 @@ def discard(bits: Bits, member: int) -> None:
 
 
 @inlined
+def ones(bits: Bits) -> Iterator[int]:
+    """The members, ascending. It may miss changes that are made meanwhile."""
+    for index in range(bits.size):
+        unread = bits[index]
+        while unread:
+            member = _least(index, unread)
+            unread &= unread - np.uint64(1)
+            yield member
+
+
+@inlined
 def lowest(bits: Bits) -> int:
     """The least member, or −1 if there is none."""
-    for member in ones(bits):
-        return member
+    for index in range(bits.size):
+        if bits[index]:
+            return _least(index, bits[index])
     return -1
+
+
+@inlined
+def _least(index: int, word: np.uint64) -> int:
+    """The least member in the word at `index`. The mask spares indexing a check for negatives."""
+    return (index * WORD | popcount(~word & (word - np.uint64(1)))) & 0xFFFF_FFFF
 
 
 @inlined

@@ -115,7 +115,7 @@ def _advance(
         node = _judge(distances.near, tree, depth, size, not is_club)
         if node != _HOPELESS and is_club:
             count = size_of(alive)
-            work += _measure(distances, alive, tree.measured)
+            work += _measure(distances, alive, tree.measured, tree.spare[0])
             node = _judge(tree.measured[distances.hops % 2], tree, depth, size, not is_club)
             if node == _COMPLETE and size_of(alive) < count:
                 continue  # the nodes just dropped may have carried paths
@@ -162,7 +162,7 @@ def _judge(near: Bits, tree: _Tree, depth: int, size: int, hereditary: bool) -> 
 
 
 @inlined
-def _measure(distances: Distances, alive: Bits, measured: Bits) -> int:
+def _measure(distances: Distances, alive: Bits, measured: Bits, around: Bits) -> int:
     """Put the pairs within k hops by paths in `alive` in `measured[k % 2]`. Returns the work."""
     work = 0
     for node in ones(alive):
@@ -171,13 +171,12 @@ def _measure(distances: Distances, alive: Bits, measured: Bits) -> int:
         closer, further = measured[(hop - 1) % 2], measured[hop % 2]
         growth = 0
         for node in ones(alive):
-            reached = further[node]
-            intersect(reached, distances.adjacent[node], alive)
-            for neighbour in ones(distances.adjacent[node]):
-                if has(alive, neighbour):
-                    unite(reached, reached, closer[neighbour])
-                    work += alive.size + 2
-            growth += size_of(reached) - size_of(closer[node])
+            intersect(around, distances.adjacent[node], alive)
+            assign(further[node], around)
+            for neighbour in ones(around):
+                unite(further[node], further[node], closer[neighbour])
+                work += alive.size + 2
+            growth += size_of(further[node]) - size_of(closer[node])
         if growth == 0:
             break
     return work
