@@ -77,6 +77,16 @@ def core_size(n_earlier: Indices, min_degree: int) -> int:
     return int(ends[-1]) + 1 if ends.size else 0
 
 
+def h_index(counts: Offsets) -> int:
+    """The largest h for which h of `counts` are h or more.
+
+    >>> h_index(np.array([9, 3, 3, 3])), h_index(np.array([9, 9])), h_index(np.array([0]))
+    (3, 2, 0)
+    """
+    at_least = np.bincount(counts)[::-1].cumsum()[::-1]
+    return int(np.count_nonzero(at_least[1:] >= np.arange(1, at_least.size)))
+
+
 @view
 def earlier(core: Core, node: int) -> Indices:
     """The neighbours that come before `node`."""

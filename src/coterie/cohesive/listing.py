@@ -44,9 +44,6 @@ class NodeSets(NamedTuple):
         sizes = np.diff(self.offsets)
         return NodeSets(offsets_of(sizes[chosen]), self.members[chosen.repeat(sizes)])
 
-    def renamed(self, names: Indices) -> "NodeSets":
-        return NodeSets(self.offsets, names.take(self.members))
-
 
 # A batch comes every few milliseconds, even if it is empty, with the share of the work done.
 Batches = Iterable[tuple[float, NodeSets]]
@@ -83,8 +80,10 @@ def streamed(
             try:
                 for done, batch in list_groups(watch):
                     watch.tick(done)
-                    groups = _named(graph, batch)
-                    yield from _in_time(groups, deadline) if is_timed else groups
+                    for group in _named(graph, batch):
+                        if is_timed and deadline.passed:  # the caller may dwell on each group
+                            raise OutOfTime
+                        yield group
             except OutOfTime:
                 warn("time_limit was reached, so the list of groups may be incomplete")
 
@@ -96,11 +95,3 @@ def _named(graph: Graph, batch: NodeSets) -> list[frozenset[Hashable]]:
     names = graph.nodes[batch.members].tolist()
     with collector_paused():
         return [frozenset(names[first:last]) for first, last in pairwise(batch.offsets.tolist())]
-
-
-def _in_time(groups: list[frozenset[Hashable]], deadline: Deadline) -> Stream:
-    """The caller may dwell on each group, so the clock is read between them."""
-    for group in groups:
-        if deadline.passed:
-            raise OutOfTime
-        yield group

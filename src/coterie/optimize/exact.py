@@ -1,7 +1,6 @@
 """The partition of highest modularity, with a proof."""
 
 import dataclasses
-from typing import NamedTuple
 
 import numpy as np
 
@@ -30,11 +29,6 @@ MAX_NODES = 1000  # in a reduced component; its program has a variable for each 
 
 # A larger piece earns more rounds of the search for a first answer, as long as they are cheap.
 _NODES_A_ROUND, _SEARCH_ENTRIES = 30, 2**18
-
-
-class _Answer(NamedTuple):
-    labels: Indices
-    gap: float  # the most weight by which another partition can be better: 0 once proved
 
 
 def exact_modularity(
@@ -76,12 +70,11 @@ def exact_modularity(
         labels, gap = _best_answer(reduced, start, graph.total_weight, stream, deadline, report)
 
     labels = labels.take(reduced.parts)
-    found = scored_partition(graph, connected(graph, labels, None, team), team, null=model)
-    found = dataclasses.replace(found, seed=int(seed))
-    if not gap:
-        return dataclasses.replace(found, bound=found.quality, optimal=True)
     reached = quality(graph, model, labels, cut_weight(graph.links, labels, team))
-    return dataclasses.replace(found, bound=max(reached + gap / graph.total_weight, found.quality))
+    labels = connected(graph, labels, None, team)  # which can only gain
+    found = scored_partition(graph, labels, team, null=model, optimal=not gap, seed=seed)
+    bound = max(reached + gap / graph.total_weight, found.quality) if gap else found.quality
+    return dataclasses.replace(found, bound=bound)
 
 
 def _refuse_if_large(graph: Graph, reduced: Reduced) -> None:
@@ -119,8 +112,11 @@ def _best_answer(
     seed: int,
     deadline: Deadline,
     report: Report,
-) -> _Answer:
-    """Solve the pieces, the smallest first. Those that time does not reach keep a plain bound."""
+) -> tuple[Indices, float]:
+    """The best labels, and the most weight by which others can be better: 0 once proved.
+
+    The smallest pieces come first. Those that time does not reach keep a plain bound.
+    """
     problems = Problems(reduced, start)
     labels, gaps = problems.start.copy(), problems.plain_gaps()
 
@@ -133,4 +129,4 @@ def _best_answer(
         nodes, problem = problems.problem(piece)
         best, gaps[piece] = prove(problem, renumber(labels[nodes])[0], seed, deadline, tell)
         labels[nodes] = nodes[best]
-    return _Answer(labels, float(gaps.sum()))
+    return labels, float(gaps.sum())

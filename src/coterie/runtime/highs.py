@@ -55,7 +55,7 @@ def maximise(
             tick()
     finally:
         run.stop()
-    return _outcome(highs) if run.ended.is_set() else run.latest
+    return _outcome(highs) if run.ended.is_set() else Solution()
 
 
 def _loaded(program: Program, deadline: Deadline) -> Any:
@@ -94,13 +94,12 @@ class _Run(threading.Thread):
 
     def __init__(self, highs: Any) -> None:
         super().__init__(name="coterie-highs", daemon=True)
-        self.ended, self.latest = threading.Event(), Solution()
+        self.ended = threading.Event()
         self._highs, self._stopping = highs, False
 
     def run(self) -> None:
         try:
-            self._highs.cbMipInterrupt.subscribe(self._note_bound)
-            self._highs.cbMipImprovingSolution.subscribe(self._note_point)
+            self._highs.cbMipInterrupt.subscribe(lambda event: event.interrupt(self._stopping))
             self._highs.run()
         finally:
             self._highs.clearCallbacks()
@@ -112,11 +111,3 @@ class _Run(threading.Thread):
             self._stopping = True
             self._highs.setOptionValue("time_limit", 0.0)
             self.ended.wait(_GRACE_SECONDS)
-
-    def _note_bound(self, event: Any) -> None:
-        if math.isfinite(event.data_out.mip_dual_bound):
-            self.latest = self.latest._replace(bound=event.data_out.mip_dual_bound)
-        event.interrupt(self._stopping)
-
-    def _note_point(self, event: Any) -> None:
-        self.latest = self.latest._replace(values=np.array(event.data_out.mip_solution))

@@ -48,7 +48,7 @@ def maximal_plexes(core: Core, goal: Goal) -> Batches:
     """Every k-plex that meets `goal`, in the numbering of the whole graph."""
     n = core.nodes.size
     for seed, found in _Explorer(core, goal, np.zeros(n, np.bool_)).explore(goal.size - 1, n):
-        yield seed / n, found.renamed(core.nodes)
+        yield seed / n, found._replace(members=core.nodes.take(found.members))
 
 
 class _Room(NamedTuple):

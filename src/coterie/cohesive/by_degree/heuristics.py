@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coterie.cohesive.degeneracy import FEW_NODES, Core, core_among
+from coterie.cohesive.degeneracy import FEW_NODES, Core, core_among, h_index
 from coterie.cohesive.search import Search
 from coterie.cohesive.watch import SLICE
 from coterie.graph.adjacency import Adjacency, row
@@ -48,9 +48,7 @@ def plex_among_hubs(links: Adjacency, k: int) -> Indices:
     if links.n_nodes <= FEW_NODES:
         return np.empty(0, np.uint32)
     degrees = links.counts()
-    at_least = np.bincount(degrees)[::-1].cumsum()[::-1]
-    h_index = np.count_nonzero(at_least > np.arange(at_least.size))
-    hubs = np.flatnonzero(degrees >= 3 * h_index // 4).astype(np.uint32)
+    hubs = np.flatnonzero(degrees >= 3 * (h_index(degrees) + 1) // 4).astype(np.uint32)
     if hubs.size > links.n_nodes // 4:  # too many to order, so take one with k of its neighbours
         hub = degrees.argmax()
         spokes = links.neighbours[links.offsets[hub] : links.offsets[hub + 1]]

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from coterie.cohesive.by_distance.power import ball_ceilings
 from coterie.cohesive.reach import Reach
 from coterie.cohesive.search import Search
 from coterie.runtime.arrays import Floats, Indices
@@ -11,8 +12,9 @@ _CENTRES = 8  # nodes around which to try a ball, and neighbours to pair with ea
 _GREEDY_NODES = 8192
 
 
-def try_balls(reach: Reach, k: int, promise: Floats, search: Search) -> None:
+def try_balls(reach: Reach, k: int, search: Search) -> None:
     """Offer the nodes within k/2 hops of a promising node, or of the middle of one of its edges."""
+    promise = ball_ceilings(reach.links, k // 2) + reach.links.counts() / reach.links.n_nodes
     for centre in _most_promising(np.arange(promise.size, dtype=np.uint32), promise):
         if search.settled:
             return

@@ -9,6 +9,7 @@ from coterie.cohesive.by_distance.branching import Distances, find_within
 from coterie.cohesive.by_distance.heuristics import drop_greedily, try_balls
 from coterie.cohesive.by_distance.power import Balls, Regions, ball_ceilings, peeled
 from coterie.cohesive.colouring import colour_bound
+from coterie.cohesive.degeneracy import h_index
 from coterie.cohesive.reach import Reach
 from coterie.cohesive.search import Find, Search
 from coterie.graph.adjacency import Adjacency
@@ -24,8 +25,13 @@ def seek_largest(links: Adjacency, k: int, search: Search, *, confined: bool) ->
         return
     reach = Reach(links, search.tick)
     balls = _peel(reach, _guess(reach, k, search), k, search, confined)
-    if not search.settled and _improve(reach, balls, k, search, confined):
-        balls = _peel(reach, balls.nodes, k, search, confined)
+
+    def try_greedily(nodes: Indices) -> Balls:
+        improved = not search.settled and drop_greedily(reach, nodes, k, search, confined)
+        return _peel(reach, balls.nodes, k, search, confined) if improved else balls
+
+    if balls.suit_one_matrix:
+        balls = try_greedily(balls.nodes)
     if search.settled:
         return
     if not confined:
@@ -35,32 +41,29 @@ def seek_largest(links: Adjacency, k: int, search: Search, *, confined: bool) ->
         # The largest k-clique is far easier to find than a k-club. It is a bound, and a guess.
         with search.relaxed() as cliques:
             _largest_clique(reach, balls, k, cliques, confined)
-        if drop_greedily(reach, cliques.best, k, search, confined):
-            balls = _peel(reach, balls.nodes, k, search, confined)
+        balls = try_greedily(cliques.best)
     if not search.settled:
         _branch(reach, balls, k, search, confined=True, club=True)
 
 
 def _guess(reach: Reach, k: int, search: Search) -> Indices:
     """Set a first group and bound, and return the nodes that a larger group could hold."""
-    links = reach.links
-    labels, count = components(links, search.team)
-    degrees, sizes = links.counts(), np.bincount(labels)
-    start = np.array([(labels == sizes.argmax()).argmax()], np.uint32)
+    labels, _ = components(reach.links, search.team)
+    start = np.array([(labels == np.bincount(labels).argmax()).argmax()], np.uint32)
     search.offer(reach.ball(start, k)[: k + 1])  # so few connected nodes have no longer path
-    # A path has no larger group than that, and nor has a ring that is not a group as a whole.
-    is_path = any_by_label(degrees < 2, labels, count)
-    is_long = ~any_by_label(degrees > 2, labels, count) & (is_path | (sizes > 2 * k + 1))
-    sizes[is_long] = sizes[is_long].clip(max=k + 1)
-    ceilings = np.minimum(ball_ceilings(links, k), sizes[labels])
-    search.limit(_h_index(ceilings))
-    try_balls(reach, k, ball_ceilings(links, k // 2) + degrees / links.n_nodes, search)
+    in_component = _component_ceilings(reach.links, labels, k)[labels]
+    ceilings = np.minimum(ball_ceilings(reach.links, k), in_component)
+    search.limit(h_index(ceilings))
+    try_balls(reach, k, search)
     return np.flatnonzero(ceilings > search.best.size).astype(np.uint32)
 
 
-def _h_index(sizes: Offsets) -> int:
-    """The largest s for which s nodes each have s nodes within reach."""
-    return int(np.count_nonzero(np.sort(sizes)[::-1] > np.arange(sizes.size)))
+def _component_ceilings(links: Adjacency, labels: Indices, k: int) -> Offsets:
+    """Each component's size, but at most k + 1 for a path, or a ring too long to be one group."""
+    degrees, sizes = links.counts(), np.bincount(labels)
+    has_end = any_by_label(degrees < 2, labels, sizes.size)
+    has_fork = any_by_label(degrees > 2, labels, sizes.size)
+    return np.where(~has_fork & (has_end | (sizes > 2 * k + 1)), sizes.clip(max=k + 1), sizes)
 
 
 def _peel(reach: Reach, nodes: Indices, k: int, search: Search, confined: bool) -> Balls:
@@ -71,19 +74,8 @@ def _peel(reach: Reach, nodes: Indices, k: int, search: Search, confined: bool) 
     search.limit(nodes.size - 1)
     nodes = nodes[:0] if search.settled else nodes
     balls = peeled(reach.links, nodes, k, search.best.size + 1, search, confined=confined)
-    search.limit(_h_index(balls.sizes))
+    search.limit(h_index(balls.sizes))
     return balls
-
-
-def _improve(reach: Reach, balls: Balls, k: int, search: Search, confined: bool) -> bool:
-    """Guess again, around the nodes with the largest balls. Returns whether that gained."""
-    nodes, promise = balls.nodes, np.zeros(reach.links.n_nodes)
-    before, promise[nodes] = search.best.size, balls.sizes
-    if not balls.suit_one_matrix:
-        try_balls(reach, k, promise, search)
-        nodes = nodes[np.isin(nodes, reach.ball(nodes[:1], k))]
-    drop_greedily(reach, nodes, k, search, confined)
-    return search.best.size > before
 
 
 def _largest_clique(reach: Reach, balls: Balls, k: int, search: Search, confined: bool) -> None:
