@@ -117,6 +117,8 @@ def test_without_edges(n):
     graph, labels = nx.empty_graph(n), range(n)
     assert math.isnan(ct.modularity(graph, labels))
     assert ct.cut_size(graph, labels) == ct.expected_cut(graph, labels) == 0
+    for null in np.zeros((n, n)), sparse.csr_array((n, n)):
+        assert ct.expected_cut(graph, labels, null=null) == 0
     assert ct.laplacian(graph).shape == ct.modularity_matrix(graph).shape == (n, n)
 
 

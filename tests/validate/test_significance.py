@@ -53,7 +53,7 @@ def test_runs_that_share_threads_for_want_of_memory_give_the_same(monkeypatch):
     graph = nx.karate_club_graph()
     expected = ct.significance(graph, rewirings=19, threads=1)
     monkeypatch.setattr("coterie.validate.runs._CONCURRENT_ITEMS", 400)
-    monkeypatch.setattr("coterie.validate.runs._HELD_NODES", 1)
+    monkeypatch.setattr("coterie.validate.runs._RUNS_PER_WAVE", 3)
     assert ct.significance(graph, rewirings=19, threads=5) == expected
 
 

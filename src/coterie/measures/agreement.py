@@ -55,8 +55,8 @@ def expected_variation(table: Overlaps, team: Team) -> float:
     Communities of one size contribute alike, and n nodes allow at most √(2n) distinct sizes.
     """
     n = int(table.counts.sum())
-    heights, height_counts = _distinct(table.row_sizes)
-    widths, width_counts = _distinct(table.column_sizes)
+    heights, height_counts = np.unique_counts(table.row_sizes[table.row_sizes > 0])
+    widths, width_counts = np.unique_counts(table.column_sizes[table.column_sizes > 0])
     terms = np.empty(heights.size)
     work = heights.size * widths.size * _STEPS_PER_PAIR
     team.run(_expected_terms, heights.size, work, n, heights, widths, width_counts, terms)
@@ -70,13 +70,6 @@ def adjusted_rand(table: Overlaps) -> float:
     # Python's integers keep these products exact.
     room = every * (in_rows + in_columns) - 2 * in_rows * in_columns
     return 2 * (every * together - in_rows * in_columns) / room if room else 1.0
-
-
-def _distinct(sizes: Offsets) -> tuple[Offsets, Offsets]:
-    """The sizes above 0 that occur, and how often each does."""
-    counts = np.bincount(sizes)
-    found = counts[1:].nonzero()[0] + 1
-    return found, counts[found]
 
 
 def _pairs(sizes: Offsets) -> int:

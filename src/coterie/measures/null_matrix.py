@@ -1,6 +1,7 @@
 """A null model that the user gives as a matrix. It can score a partition, but not find one."""
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -10,27 +11,14 @@ from coterie.measures.nulls import check_expected
 from coterie.runtime.arrays import Indices
 from coterie.runtime.errors import InputError, check_number
 
-_BLOCK_CELLS = 2**20
 
+def matrix_expectation(graph: Graph, given: Any, resolution: float) -> Callable[[Indices], float]:
+    """The function from labels to the weight that `given` expects inside their communities.
 
-class NullMatrix(NamedTuple):
-    matrix: Any  # a NumPy array or a SciPy `coo_array`, in the order of the graph's nodes
-    scale: float  # the resolution, halved if the matrix holds each undirected pair twice
+    It is a dense or sparse matrix, or a pandas frame with the nodes down and across.
+    """
+    from scipy import sparse
 
-    def expected_inside(self, labels: Indices) -> float:
-        """The weight expected inside the communities."""
-        matrix, n = self.matrix, labels.size
-        if not isinstance(matrix, np.ndarray):
-            return self.scale * float(matrix.data[labels[matrix.row] == labels[matrix.col]].sum())
-        height, total = _BLOCK_CELLS // max(n, 1) + 1, 0.0
-        for first in range(0, n, height):
-            rows = slice(first, first + height)
-            total += float(matrix[rows][labels[rows, None] == labels].sum())
-        return self.scale * total
-
-
-def null_matrix(graph: Graph, given: Any, resolution: float) -> NullMatrix:
-    """Check a dense or sparse matrix, or a pandas frame with the nodes down and across."""
     resolution = check_number("resolution", resolution)
     n, is_sparse = graph.n_nodes, hasattr(given, "tocoo")
     try:
@@ -57,7 +45,14 @@ def null_matrix(graph: Graph, given: Any, resolution: float) -> NullMatrix:
         )
     largest = float(max(values.max(initial=0), -values.min(initial=0)))
     check_expected(largest * values.size * max(resolution, 1), resolution)
-    return NullMatrix(matrix, resolution / (1 if graph.directed else 2))
+
+    def expected_inside(labels: Indices) -> float:
+        nodes, count = np.arange(n), int(labels.max(initial=0)) + 1
+        members = sparse.csr_array((np.ones(n), (labels, nodes)), shape=(count, n))
+        both_ways = float((members @ matrix)[labels, nodes].sum())
+        return resolution * both_ways / (1 if graph.directed else 2)
+
+    return expected_inside
 
 
 def _order(graph: Graph, names: Any) -> Any:

@@ -11,7 +11,7 @@ from coterie.graph.convert import GraphLike, as_graph
 from coterie.graph.graph import Graph
 from coterie.measures.covers import cover_quality
 from coterie.measures.modularity import cut_weight, expected_inside
-from coterie.measures.null_matrix import null_matrix
+from coterie.measures.null_matrix import matrix_expectation
 from coterie.measures.nulls import null_model
 from coterie.results.coerce import PartitionLike, as_labels
 from coterie.results.cover import Cover, memberships_on
@@ -94,4 +94,4 @@ def _expectation(graph: Graph, null: NullLike, resolution: float) -> Callable[[I
     """The function from labels to the weight that `null` expects inside their communities."""
     if null is None or isinstance(null, str):
         return partial(expected_inside, null_model(graph, null, resolution))
-    return null_matrix(graph, null, resolution).expected_inside
+    return matrix_expectation(graph, null, resolution)

@@ -1,18 +1,15 @@
 """One partition from many runs."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
-from coterie.graph.adjacency import Adjacency, row
+from coterie.graph.adjacency import Adjacency
 from coterie.graph.convert import GraphLike, as_graph
 from coterie.graph.graph import Graph
 from coterie.measures.nulls import null_model
 from coterie.optimize.maximise import find_labels
 from coterie.results.partition import Partition, scored_partition
-from coterie.runtime.arrays import Floats, Indices, offsets_of
+from coterie.runtime.arrays import Flags, Floats, offsets_of
 from coterie.runtime.errors import check_count
-from coterie.runtime.kernels import kernel
 from coterie.runtime.progress import Progress, reporting
 from coterie.runtime.seeds import check_seed, child_seed
 from coterie.runtime.threads import Team
@@ -49,27 +46,23 @@ def consensus(
     graph = as_graph(graph, threads=threads)
     model = null_model(graph, null, resolution)
 
-    def search(run: int, team: Team) -> Indices:
-        return find_labels(voted, model, child_seed(child_seed(seed, number), run), team)
+    def vote(run: int, team: Team) -> Flags:
+        """Whether this run has each of the graph's entries inside a community."""
+        labels = find_labels(voted, model, child_seed(child_seed(seed, number), run), team)
+        return labels.repeat(graph.links.counts()) == labels.take(graph.links.neighbours)
 
     voted = graph
     with reporting(progress) as report:
         for number in range(1, _MAX_ROUNDS + 1):
-            found = independent_runs(search, runs, voted, team, report, f"Consensus round {number}")
-            votes = _count_votes(graph.links, found, team)
+            votes = np.zeros(graph.links.neighbours.size, np.uint32)
+            stage = f"Consensus round {number}"
+            for inside in independent_runs(vote, runs, graph, team, report, stage):
+                votes += inside
             voted, agreement = _reweighted(graph, votes / runs)
             if agreement >= _SETTLED:
                 break
     labels = find_labels(voted, model, seed, team)
     return scored_partition(graph, labels, team, null=model)
-
-
-def _count_votes(links: Adjacency, found: Iterable[Indices], team: Team) -> Indices:
-    """For each entry, how many of the labellings have it inside a community."""
-    votes = np.zeros(links.neighbours.size, np.uint32)
-    for labels in found:
-        team.run(_add_votes, links.n_nodes, links.offsets, links, labels, votes)
-    return votes
 
 
 def _reweighted(graph: Graph, shares: Floats) -> tuple[Graph, float]:
@@ -82,10 +75,3 @@ def _reweighted(graph: Graph, shares: Floats) -> tuple[Graph, float]:
     offsets = offsets_of(kept)[links.offsets]
     arcs = Adjacency.of(offsets, links.neighbours[kept], weights[kept] / agreement)
     return Graph(graph.nodes, arcs, graph.loops), agreement
-
-
-@kernel
-def _add_votes(first: int, last: int, links: Adjacency, labels: Indices, votes: Indices) -> None:
-    for node in range(first, last):
-        for entry in row(links, node):
-            votes[entry] += labels[links.neighbours[entry]] == labels[node]

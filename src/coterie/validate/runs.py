@@ -15,8 +15,7 @@ Result = TypeVar("Result")
 # A run takes some 50 bytes for each entry and node of its graph, so these are about 2 GB at once.
 _CONCURRENT_ITEMS = 40_000_000
 _PARALLEL_ITEMS = 7000  # a smaller run is mostly Python, in which threads only hinder each other
-_HELD_NODES = 2**22  # the results that wait to be used hold a value for about this many nodes
-_MIN_RUNS_PER_WAVE = 4  # for each thread; fewer would leave threads idle at the end of a wave
+_RUNS_PER_WAVE = 10  # for each thread; their results wait in memory until the wave is over
 
 
 def independent_runs(
@@ -45,7 +44,7 @@ def independent_runs(
         finished.append(number)
         return result
 
-    wave = max(_MIN_RUNS_PER_WAVE * at_once, _HELD_NODES // (graph.n_nodes + 1))
+    wave = _RUNS_PER_WAVE * at_once
     for first in range(0, count, wave):
         yield from runners.map(run, range(first, min(first + wave, count)))
     report(stage, count, count)

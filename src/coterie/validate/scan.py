@@ -37,17 +37,6 @@ class _Step(NamedTuple):
     trivial: bool
 
 
-class _Row(NamedTuple):
-    low: float
-    high: float
-    n_communities: int
-    agreement: float
-    modularity: float
-    plateau: bool
-    resolution: float
-    seed: int
-
-
 def scan(
     graph: GraphLike,
     *,
@@ -156,15 +145,15 @@ def _stretches(steps: Iterable[tuple[_Step, Indices]]) -> Iterator[list[_Step]]:
     yield stretch
 
 
-def _row(stretch: list[_Step], seed: int) -> _Row:
+def _row(stretch: list[_Step], seed: int) -> dict[str, Any]:
     middle, agreement = stretch[len(stretch) // 2], fmean(step.agreement for step in stretch)
-    return _Row(
-        low=stretch[0].resolution,
-        high=stretch[-1].resolution,
-        n_communities=middle.n_communities,
-        agreement=agreement,
-        modularity=middle.modularity,
-        plateau=len(stretch) > 1 and agreement >= _ALIKE and not middle.trivial,
-        resolution=middle.resolution,
-        seed=seed + middle.run,
-    )
+    return {
+        "low": stretch[0].resolution,
+        "high": stretch[-1].resolution,
+        "n_communities": middle.n_communities,
+        "agreement": agreement,
+        "modularity": middle.modularity,
+        "plateau": len(stretch) > 1 and agreement >= _ALIKE and not middle.trivial,
+        "resolution": middle.resolution,
+        "seed": seed + middle.run,
+    }
