@@ -5,15 +5,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coterie.generators.pairs import PairSet, add_pair, has_pair, pair_key, pair_set, remove_pair
+from coterie.generators.pairs import (
+    PairSet,
+    add_pair,
+    has_pair,
+    home_of,
+    pair_key,
+    pair_set,
+    remove_pair,
+)
 from coterie.measures.memberships import Memberships, are_together
 from coterie.runtime.arrays import Flags, Indices, Offsets, offsets_of
-from coterie.runtime.kernels import inlined, int64, kernel
+from coterie.runtime.kernels import inlined, int64, kernel, prefetch
 from coterie.runtime.seeds import child_seed, random_below, random_bits
 from coterie.runtime.threads import Team
 
 _BATCH_EDGES = 2**15  # pools are joined in batches whose pairs fit the cache
 _STEPS_PER_EDGE = 30
+_AHEAD = 8  # edges between asking for memory and using it
 
 
 class Pools(NamedTuple):
@@ -99,6 +108,12 @@ def _pair_up(first: int, last: int, batch: _Batch, seed: int) -> None:
         other = stub + random_below(seed, stub, end - stub)
         stubs[stub], stubs[other] = stubs[other], stubs[stub]
     for edge in range(first, last):
+        if edge + _AHEAD < last:
+            source, target = stubs[2 * (edge + _AHEAD)], stubs[2 * (edge + _AHEAD) + 1]
+            prefetch(batch.pairs, home_of(batch.pairs, pair_key(source, target, False))[0])
+            for node in source, target:
+                prefetch(batch.apart.offsets, node)
+                prefetch(batch.apart.labels, node)  # the right place, where nothing overlaps
         _try_to_join(batch, edge, stubs[2 * edge], stubs[2 * edge + 1])
 
 
