@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coterie.graph.adjacency import Adjacency, row
-from coterie.graph.arrow import encoded
+from coterie.graph.arrow import Bytes, as_arrow, encoded, texts_of
 from coterie.graph.graph import Graph
 from coterie.runtime.arrays import Offsets, frozen
-from coterie.runtime.kernels import inlined, kernel
+from coterie.runtime.kernels import kernel
 from coterie.runtime.seeds import scramble
 from coterie.runtime.threads import Team
 
@@ -37,41 +37,23 @@ def neighbourhood_hashes(graph: Graph, team: Team) -> NDArray[np.int64]:
 
 def _name_hashes(nodes: NDArray[np.generic], team: Team) -> Hashes:
     """FNV-1a over each name's printed form in UTF-8, from the last byte to the first."""
-    n, hashes = nodes.size, np.empty(nodes.size, np.uint64)
     if nodes.dtype == np.int64:
-        team.run(_hash_integers, n, 8 * n, frozen(np.ascontiguousarray(nodes)), hashes)
-        return hashes
-    offsets, letters = encoded(list(map(str, nodes.tolist())), errors="surrogatepass")
-    team.run(_hash_texts, n, offsets, offsets, np.frombuffer(letters, np.uint8), hashes)
+        offsets, letters = texts_of(as_arrow(nodes).cast("large_string"))
+    else:
+        offsets, text = encoded(list(map(str, nodes.tolist())), errors="surrogatepass")
+        letters = np.frombuffer(text, np.uint8)
+    hashes = np.empty(nodes.size, np.uint64)
+    team.run(_hash_texts, nodes.size, offsets, frozen(offsets), letters, hashes)
     return hashes
 
 
 @kernel
-def _hash_texts(
-    first: int, last: int, offsets: Offsets, data: NDArray[np.uint8], hashes: Hashes
-) -> None:
+def _hash_texts(first: int, last: int, offsets: Offsets, letters: Bytes, hashes: Hashes) -> None:
     for node in range(first, last):
         state = _START
         for position in range(offsets[node + 1] - 1, offsets[node] - 1, -1):
-            state = _absorb(state, np.uint64(data[position]))
+            state = (state ^ np.uint64(letters[position])) * _PRIME
         hashes[node] = scramble(state)
-
-
-@kernel
-def _hash_integers(first: int, last: int, numbers: Offsets, hashes: Hashes) -> None:
-    ten, zero_digit, minus_sign = np.uint64(10), np.uint64(48), np.uint64(45)
-    for node in range(first, last):
-        rest = np.uint64(abs(numbers[node]))
-        state = _absorb(_START, zero_digit + rest % ten)
-        while rest >= ten:
-            rest //= ten
-            state = _absorb(state, zero_digit + rest % ten)
-        hashes[node] = scramble(_absorb(state, minus_sign) if numbers[node] < 0 else state)
-
-
-@inlined
-def _absorb(state: np.uint64, byte: np.uint64) -> np.uint64:
-    return (state ^ byte) * _PRIME
 
 
 @kernel

@@ -63,8 +63,7 @@ def from_labelled_matrix(
         if options.bipartite is False:
             raise InputError("a matrix whose rows and columns differ can only be bipartite")
         return from_matrix(matrix, options._replace(bipartite=True), (rows, columns))
-    in_order = np.array_equal(order, np.arange(order.size))
-    return from_matrix(matrix if in_order else matrix[:, order], options, (rows, rows))
+    return from_matrix(matrix[:, order], options, (rows, rows))
 
 
 def from_pandas(frame: Any, options: Options) -> Graph:

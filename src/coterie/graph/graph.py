@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from coterie.graph.adjacency import MAX_NODES, Adjacency
+from coterie.graph.adjacency import Adjacency
 from coterie.graph.induced import induced
 from coterie.graph.nodes import NodeIndex
 from coterie.runtime.arrays import Flags, Floats, Indices, frozen
@@ -108,12 +108,8 @@ class Graph(Record):
         """The adjacency matrix as a new `csr_array`. A loop of weight w is a diagonal entry w."""
         from scipy import sparse
 
-        offsets, neighbours, weights = self.arcs
-        kind = np.int32 if neighbours.size <= MAX_NODES else np.int64
-        values = weights.copy() if weights.size else np.ones(neighbours.size)
-        arrays = values, neighbours.astype(kind), offsets.astype(kind)
-        matrix = sparse.csr_array(arrays, shape=(self.n_nodes, self.n_nodes))
-        return matrix + sparse.diags_array(self.loops) if self.loops.any() else matrix
+        matrix = self.arcs.to_scipy()
+        return matrix + sparse.diags_array(self.loops) if self.loops.any() else matrix.copy()
 
     def to_networkx(self) -> Any:
         """A NetworkX graph with `node_data`, `bipartite` and `weight` attributes as they apply."""

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from coterie.graph.arrow import ArrowArray, as_arrow, numbers_of
+from coterie.graph.arrow import ArrowArray, as_arrow, numbers_of, release_memory
 from coterie.graph.lexicon import Lexicon
 from coterie.graph.nodes import node_array, shown
 from coterie.runtime.arrays import Indices
@@ -49,6 +49,7 @@ def number_ids(chunks: list[Chunk], team: Team) -> NDArray[Any]:
     if lists:
         return _number_objects(chunks)
     (lexicon := Lexicon()).number_all(chunks, team)
+    release_memory()
     if n_integer_chunks:
         order = lexicon.integers().argsort()
         nodes = lexicon.integers()[order]

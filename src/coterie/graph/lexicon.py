@@ -56,8 +56,10 @@ class Lexicon:
         self._known = Texts(_room(offsets, self.size + rows.size + 1), _room(letters, n_letters))
         if 2 * (self.size + rows.size) >= len(self._slots):
             n_slots = 2 << (self.size + rows.size).bit_length()
-            old, self._slots = self._slots, np.full((n_slots, 2), UNSET, np.uint32)
-            _move_slots(old, self._slots)
+            self._slots = np.full((n_slots, 2), UNSET, np.uint32)
+            again, self.size = np.arange(self.size), 0  # the known texts are added anew
+            known = Texts(offsets, frozen(letters))
+            self.size = self._search(known, again, np.empty(again.size, np.uint32), may_add=True)
         self.size = self._search(texts, rows, numbers, may_add=True)
         check_node_count(self.size)
 
@@ -119,16 +121,6 @@ def _search(
             known.offsets[size] = start + stop - first
         numbers[rows[i]] = slots[slot, 1]
     return size
-
-
-@kernel
-def _move_slots(old: Indices, new: Indices) -> None:
-    for entry in range(old.shape[0]):
-        if old[entry, 1] != UNSET:
-            slot = old[entry, 0] & (new.shape[0] - 1)
-            while new[slot, 1] != UNSET:
-                slot = (slot + 1) & (new.shape[0] - 1)
-            new[slot, 0], new[slot, 1] = old[entry, 0], old[entry, 1]
 
 
 @inlined

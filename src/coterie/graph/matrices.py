@@ -37,12 +37,10 @@ class Rows(NamedTuple):
         """These very arrays, if they already are what a graph's `arcs` promise."""
         values, team = self.values, options.team
         if values is not None and values.size:
-            lows, highs = zip(
-                *team.run(_extremes, values.size, values.size // 8, values), strict=True
-            )
-            if not all(0 < low <= high < np.inf for low, high in zip(lows, highs, strict=True)):
+            least, most = values.min(), values.max()
+            if not 0 < least <= most < np.inf:
                 return None
-            values = None if options.binary or min(lows) == max(highs) == 1 else values
+            values = None if options.binary or least == most == 1 else values
         arcs = Adjacency.of(self.offsets, self.columns, values)
         faults, skews = zip(*team.run(_inspect_rows, arcs.n_nodes, arcs.offsets, arcs), strict=True)
         return arcs if not any(faults) and (options.directed or cancels(skews)) else None
@@ -158,10 +156,6 @@ def _in_range(indices: NDArray[Any], limit: int) -> NDArray[Any]:
         index = indices[unsigned.argmax()]
         raise InputError(f"the matrix is damaged: index {index} is outside 0 to {limit - 1}")
     return indices
-
-
-def _extremes(first: int, last: int, values: NDArray[Any]) -> tuple[float, float]:
-    return float(values[first:last].min()), float(values[first:last].max())
 
 
 @kernel

@@ -57,8 +57,6 @@ def two_sides(left: NDArray[Any], right: NDArray[Any]) -> tuple[NDArray[Any], ND
 def refuse_repeats(names: NDArray[Any], subject: str, mend: str = "list each once") -> None:
     """Check that the nodes which `subject` lists are distinct."""
     if names.dtype != object:
-        if (names[1:] > names[:-1]).all():
-            return
         ascending = np.sort(names)
         repeated = ascending[1:][ascending[1:] == ascending[:-1]].tolist()
     elif len(set(listed := names.tolist())) == names.size:
@@ -88,8 +86,10 @@ class NodeIndex:
         """Each name's position, or `ABSENT`."""
         if not isinstance(names, np.ndarray):
             names = node_array(list(names))
-        if names.dtype.kind == self._nodes.dtype.kind == "i" and self._nodes.size:
-            return self._find_integers(names)
+        are_integers = names.dtype.kind == self._nodes.dtype.kind == "i"
+        if are_integers and self._by_number is not None:
+            least, table = self._by_number
+            return table.take(np.subtract(names, least, dtype=np.int64) + 1, mode="clip")
         listed = names.tolist()
         try:
             found = np.fromiter(
@@ -97,7 +97,7 @@ class NodeIndex:
             )
         except TypeError as error:
             raise InputError(f"a name that is not hashable cannot be a node's ({error})") from None
-        if (unknown := (found == ABSENT).nonzero()[0]).size:
+        if not are_integers and (unknown := (found == ABSENT).nonzero()[0]).size:
             found[unknown] = [self._by_print.get(str(listed[i]), ABSENT) for i in unknown.tolist()]
         return found
 
@@ -114,28 +114,15 @@ class NodeIndex:
             raise InputError(f"node {shown(names[int(found.argmin())])} is not in the graph")
         return found.astype(np.uint32)
 
-    def _find_integers(self, names: NDArray[Any]) -> NDArray[np.int64]:
-        least, table = self._by_number
-        if table is None:
-            order, ascending = self._sorted
-            ranks = ascending.searchsorted(names).clip(max=order.size - 1)
-            return np.where(ascending[ranks] == names, order[ranks], ABSENT)
-        return table.take(np.subtract(names, least, dtype=np.int64) + 1, mode="clip")
-
     @cached_property
-    def _by_number(self) -> tuple[int, NDArray[np.int64] | None]:
-        """The least node and, if the others are near it, each one's position between two ABSENT."""
-        least, most = int(self._nodes.min()), int(self._nodes.max())
-        if most - least > 4 * self._nodes.size:
-            return least, None
-        table = np.full(most - least + 3, ABSENT)
-        table[self._nodes - least + 1] = np.arange(self._nodes.size)
+    def _by_number(self) -> tuple[int, NDArray[np.int64]] | None:
+        """For integers that lie close: the least, and a table that `ABSENT` starts and ends."""
+        nodes = self._nodes
+        if not nodes.size or int(nodes.max()) - (least := int(nodes.min())) > 4 * nodes.size:
+            return None
+        table = np.full(int(nodes.max()) - least + 3, ABSENT)
+        table[nodes - least + 1] = np.arange(nodes.size)
         return least, table
-
-    @cached_property
-    def _sorted(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        order = self._nodes.argsort(kind="stable")
-        return order, self._nodes[order]
 
     @cached_property
     def _by_name(self) -> dict[Hashable, int]:

@@ -27,7 +27,7 @@ MAX_BLANKS = 50_000_000
 Attributes = Mapping[str, Mapping[int, Any]]  # for each name, the values by position of node
 
 _NUMBERING = re.compile(r"n?-?\d+")
-_ENTITY = re.compile(r"&(?:#0*(\d{1,7})|#[xX]0*([\da-fA-F]{1,6})|(\w+));", re.ASCII)
+_ENTITY = re.compile(r"&(?:#(\d{1,7})|#[xX]([\da-fA-F]{1,6})|(\w+));", re.ASCII)
 
 
 class Listing(NamedTuple):

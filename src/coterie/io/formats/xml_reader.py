@@ -169,9 +169,10 @@ class XmlReader:
             stream.parse(block[start:done])
             if self._count(tag) == before or not stream.is_utf8:
                 continue  # it is not plain, or it lies in a comment or in what is skipped
-            run = copy_run(block, done, tag)
+            if (run := copy_run(block, done, tag)) is None:
+                break
             if run.size and (self._add_nodes if tag == "node" else self._add_edges)(run):
-                (stream.skip if run.is_checked else stream.check)(block[done : run.stop])
+                stream.skip(block[done : run.stop])
                 done = run.stop
             resume = run.stop if run.size >= _LONG_RUN else max(resume, run.stop)
         stream.parse(block[done:])
@@ -184,7 +185,7 @@ class XmlReader:
     def _add_nodes(self, run: Run) -> bool:
         """Add the nodes, unless they need to be read one by one."""
         first, ids = len(self.ids), run.values_of("", "id")[1]
-        if len(ids) != run.size or first - 1 in self.attributes.get("parent", ()):
+        if len(ids) < run.size or first - 1 in self.attributes.get("parent", ()):
             return False
         self.ids += ids.to_pylist()
         for tag, id in run.keys:
@@ -202,7 +203,7 @@ class XmlReader:
     def _add_edges(self, run: Run) -> bool:
         """Add the edges, unless one is faulty. Reading them one by one then finds its line."""
         sources, targets = (run.values_of("", end)[1] for end in ("source", "target"))
-        if not len(sources) == len(targets) == run.size:
+        if min(len(sources), len(targets)) < run.size:
             return False
         is_arc = np.full(run.size, self._has_arcs)
         owners, words = run.values_of("", self.direction_field)

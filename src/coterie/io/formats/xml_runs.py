@@ -2,8 +2,8 @@
 
 A call into Python costs several times what the parser spends on an element. So the first of a run
 is read as usual, and a kernel copies out the values of those beside it. An element is plain if it
-holds nothing but `data` or `attvalue` elements. What is taken here must be well-formed, since the
-parser is shown a run only if it has entities or other text that is not checked here.
+holds nothing but `data` or `attvalue` elements, and no entity. The parser never sees a run, so
+whatever is taken here must be well-formed.
 """
 
 import re
@@ -12,9 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from coterie.graph.arrow import ArrowArray, Bytes, as_arrow, texts_of
-from coterie.io.formats.listing import unescaped
-from coterie.io.spelling import arrow_texts
+from coterie.graph.arrow import ArrowArray, Bytes, as_arrow
 from coterie.io.text.buffer import TextBuffer, append_text
 from coterie.runtime.arrays import Offsets
 from coterie.runtime.kernels import inlined, int64, kernel
@@ -23,7 +21,7 @@ _OPENING = re.compile(rb"<(node|edge)\s")
 _NAME = re.compile(r"[A-Za-z_][\w.:-]*", re.ASCII)
 _CHILD = re.compile(r"<(\w+)[^=]*=\s*.(.*)")
 _NUL, _TAB, _LF, _CR, _SPACE = b"\0\t\n\r "
-_QUOTE, _APOSTROPHE, _SLASH, _LESS, _EQUALS, _MORE = b"\"'/<=>"
+_QUOTE, _APOSTROPHE, _SLASH, _LESS, _EQUALS, _MORE, _AMPERSAND, _BRACKET = b"\"'/<=>&]"
 _DATA, _DATA_END, _VALUE, _SECOND_FIELD, _VALUE_END = (
     np.frombuffer(word, np.uint8)
     for word in (b"<data key=", b"</data>", b"<attvalue for=", b" value=", b"></attvalue>")
@@ -37,25 +35,15 @@ class Run(NamedTuple):
 
     stop: int
     size: int
-    is_checked: bool  # whether it is known to be well-formed
-    keys: dict[
-        tuple[str, str], list[int]
-    ]  # the codes of each, which may be spelled in several ways
+    keys: dict[tuple[str, str], int]  # the code of each
     codes: NDArray[np.int32]
     owners: Offsets
     values: ArrowArray
 
     def values_of(self, tag: str, id: str) -> tuple[Offsets, ArrowArray]:
         """The elements that have this key, and its values there."""
-        is_chosen = np.zeros(self.codes.size, bool)
-        for code in self.keys.get((tag, id), ()):
-            is_chosen |= self.codes == code
-        rows = is_chosen.nonzero()[0]
-        texts = self.values.take(as_arrow(rows))
-        offsets, letters = texts_of(texts)
-        if (letters[: offsets[-1]] == ord("&")).any():
-            texts = arrow_texts(list(map(unescaped, texts.to_pylist())))
-        return self.owners[rows], texts
+        rows = np.flatnonzero(self.codes == self.keys.get((tag, id), -1))
+        return self.owners[rows], self.values.take(as_arrow(rows))
 
 
 class _Output(NamedTuple):
@@ -75,24 +63,20 @@ def end_of_element(block: bytes, start: int, tag: str) -> int:
     return _copied(block, start, tag, 1)[1]
 
 
-def copy_run(block: bytes, start: int, tag: str) -> Run:
-    """The plain elements with this `tag` that follow one another from `start` on."""
+def copy_run(block: bytes, start: int, tag: str) -> Run | None:
+    """The plain elements with this `tag` from `start` on, unless they may be ill-formed."""
     output, stop, size, count = _copied(block, start, tag, len(block))
-    try:
-        text = block[start:stop].decode()
-    except UnicodeDecodeError:
-        text, stop, size, count = "", start, 0, 0  # the parser will say where
-    spellings, codes = output.keys.encoded(count)
-    owners, is_checked = output.owners[:count], not any(map(text.__contains__, "&]\ufffe\uffff"))
-    keys: dict[tuple[str, str], list[int]] = {}
-    for code, spelling in enumerate(spellings):
-        if child := _CHILD.match(spelling):
-            keys.setdefault((child[1], unescaped(child[2])), []).append(code)
-        else:
-            keys["", spelling] = [code]
-            is_once_each = bool(np.diff(owners[codes == code]).all())
-            is_checked &= is_once_each and _NAME.fullmatch(spelling) is not None
-    return Run(stop, size, is_checked, keys, codes, owners, output.values.view(count))
+    if any(map(block[start:stop].decode(errors="replace").__contains__, "\ufffd\ufffe\uffff")):
+        return None
+    spellings, spelled = output.keys.encoded(count)
+    owners, codes = output.owners[:count], np.empty(len(spellings), np.int32)
+    keys: dict[tuple[str, str], int] = {}
+    for i, spelling in enumerate(spellings):
+        child = _CHILD.match(spelling)
+        if not child and not (_NAME.fullmatch(spelling) and np.diff(owners[spelled == i]).all()):
+            return None
+        codes[i] = keys.setdefault((child[1], child[2]) if child else ("", spelling), i)
+    return Run(stop, size, keys, codes[spelled], owners, output.values.view(count))
 
 
 def _copied(block: bytes, start: int, tag: str, limit: int) -> tuple[_Output, int, int, int]:
@@ -158,7 +142,7 @@ def _copy_children(text: Bytes, at: int, count: int, output: _Output) -> tuple[i
             value = key_end + 2
             if key_end == _NOT_PLAIN or _letter(text, key_end + 1) != _MORE:
                 return _NOT_PLAIN, count
-            end = _past_text(text, value)
+            end = _past_text(text, value, _BRACKET, True)  # as in ]]>
             after = _past(text, end, _DATA_END)
         elif _past(text, at, _VALUE) != _NOT_PLAIN:
             key_end = _closing_quote(text, at + _VALUE.size)
@@ -200,11 +184,11 @@ def _past_spaces(text: Bytes, at: int) -> int:
 
 
 @inlined
-def _past_text(text: Bytes, at: int) -> int:
-    """To the next tag, or to a letter that the parser would refuse or change."""
-    while _letter(text, at) != _LESS and (
-        _letter(text, at) >= _SPACE or _letter(text, at) in (_LF, _TAB)
-    ):
+def _past_text(text: Bytes, at: int, end: int, may_have_lines: bool) -> int:
+    """To the letter `end`, or else to the first that the parser would refuse or change."""
+    while _letter(text, at) >= _SPACE or (may_have_lines and _letter(text, at) in (_LF, _TAB)):
+        if _letter(text, at) in (end, int64(_LESS), int64(_AMPERSAND)):
+            break
         at += 1
     return at
 
@@ -218,11 +202,9 @@ def _past_empty_tag(text: Bytes, at: int) -> int:
 
 @inlined
 def _closing_quote(text: Bytes, at: int) -> int:
-    """The quote that closes the one at `at`, if the parser would keep the spaces between."""
+    """The quote that closes the one at `at`, if only plain text is between."""
     quote = _letter(text, at)
     if quote != _QUOTE and quote != _APOSTROPHE:
         return _NOT_PLAIN
-    at += 1
-    while _letter(text, at) >= _SPACE and _letter(text, at) != quote and _letter(text, at) != _LESS:
-        at += 1
+    at = _past_text(text, at + 1, quote, False)
     return at if _letter(text, at) == quote else _NOT_PLAIN

@@ -71,14 +71,6 @@ class XmlStream:
         last_line = elements[max(elements.rfind(b"\n"), elements.rfind(b"\r")) + 1 :]
         self.parse(b"\n" * count_lines(elements) + b" " * len(last_line.decode()))
 
-    def check(self, elements: bytes) -> None:
-        """`parse` whole elements without visiting them."""
-        parser = self._parser
-        handlers = parser.StartElementHandler, parser.EndElementHandler
-        parser.StartElementHandler = parser.EndElementHandler = None
-        self.parse(elements)
-        parser.StartElementHandler, parser.EndElementHandler = handlers
-
     def _take_declaration(self, _version: str, encoding: str | None, _standalone: int) -> None:
         self.is_utf8 = self._is_recoded or (encoding or "utf-8").lower() == "utf-8"
 

@@ -90,10 +90,7 @@ def _direction(graph: Graph) -> str:
 def _ids(graph: Graph) -> Column:
     if graph.nodes.dtype != object:
         return Column(as_arrow(graph.nodes).cast("large_string"))
-    names = printed(graph.nodes)
-    return Column(
-        arrow_texts(list(map(_escaped, names)) if _SPECIAL.search("".join(names)) else names)
-    )
+    return Column(arrow_texts(list(map(_escaped, printed(graph.nodes)))))
 
 
 def _is_coordinate(column: NDArray[Any]) -> bool:
@@ -117,11 +114,6 @@ def _edges(graph: Graph, ids: Column) -> list[Column]:
 
 def _attribute(name: str, column: NDArray[Any]) -> _Attribute:
     """The narrowest type that holds every value. NaN is a blank, and the last resort is text."""
-    if column.dtype.kind == "i":  # as communities are
-        is_small = not column.size or -(2**31) < int(column.min()) <= int(column.max()) < 2**31
-        return _Attribute(
-            _escaped(name), "int" if is_small else "long", [*map(str, column.tolist())]
-        )
     values = [value.item() if isinstance(value, np.generic) else value for value in column.tolist()]
     values = [None if isinstance(value, float) and math.isnan(value) else value for value in values]
     given = [value for value in values if value is not None]

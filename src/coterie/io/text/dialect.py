@@ -19,8 +19,6 @@ _LINE = re.compile(
     rf'([ \t]*[#%][^\r\n]*|(?>(?:[^"\r\n]+|(?<![^,;|\s]){_QUOTED}(?![^,;|\s])|")*))(?:\r\n|\r|\n)'
 )
 _SPACED_CELL = re.compile(rf"{_QUOTED}\S*|(?<=\s)# .*|[^ \t]+")
-_PLAIN_CELL = re.compile(r"[^ \t]+")
-_NOT_PLAIN = re.compile(r'["#{]')
 _SURELY_NO_ROW = re.compile(r'[\s,;|"]*$|\s*(#{1,2}|%{1,2})(\s|$)')
 _NUMBER = re.compile(r"[+-]?(\d[\d.,]*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
 _ODD_WEIGHTS = ("nan", "inf", "-inf", "infinity")
@@ -85,7 +83,7 @@ class Sample(NamedTuple):
 
 
 def is_number(cell: str) -> bool:
-    return (cell.isdigit() and cell.isascii()) or _NUMBER.fullmatch(cell) is not None
+    return _NUMBER.fullmatch(cell) is not None
 
 
 def sample_of(head: str, sep: str | None = None) -> Sample:
@@ -145,8 +143,6 @@ def _first_gap(lines: list[_Line]) -> int:
 
 def split(line: str, separator: str) -> Cells:
     """A line's cells, for sniffing only."""
-    if separator == " " and not _NOT_PLAIN.search(line):
-        return _PLAIN_CELL.findall(line)
     if separator == " ":
         cells = _SPACED_CELL.findall(line)
         cells = [cell for cell in cells if not cell.startswith("# ")]
