@@ -31,7 +31,7 @@ _FAINT_NULL = 0.001  # as a share of a typical edge's weight
 _FRESH_HASTE = 10  # the first communities are only broken into parts, so need not be as settled
 _BLOCK_NODES = 16
 _MAX_DEFAULT_ITERATIONS = 3
-_TINY_ENTRIES = 2**11  # a second iteration on such a graph takes no time
+_TINY_ENTRIES = 2**11  # here a whole second iteration costs no more than its coarse levels
 _RESTART_ENTRIES, _RESTARTS = 2**7, 6
 _CHEAP_SHARE = 0.3  # the first level with at most this share of the entries is searched twice
 _FREE_ENTRIES = 2**20  # coarse levels may always hold this many entries
@@ -69,6 +69,7 @@ class Search:
         self._tallies = Tallies(base.links.n_nodes)
         # Where only some nodes are due, a sweep gains little but also costs little.
         self._min_gain = 0.0 if base.due.size else _MIN_SWEEP_GAIN * total_weight
+        self._is_tiny = _entries(base) <= _TINY_ENTRIES
         self._iteration = 1
 
     def run(self, initial: Indices | None = None, iterations: Iterations = None) -> Indices:
@@ -95,7 +96,7 @@ class Search:
     def _default_iterations(self, last_gain: float) -> int:
         if last_gain > _UNSETTLED_GAIN * self._total_weight:
             return _MAX_DEFAULT_ITERATIONS
-        return 2 if _entries(self._base) <= _TINY_ENTRIES else 1
+        return 2 if self._is_tiny else 1
 
     def _until_stable(self, best: Indices, fresh: bool) -> Indices:
         self._min_gain = 0.0
@@ -135,7 +136,7 @@ class Search:
             level = coarsen(level, parts, n_parts, self._team, self._tallies)
             labels, fresh, settled = coarse_labels, False, False
 
-        gain, cheap = 0.0, _CHEAP_SHARE * _entries(self._base)
+        gain, cheap = 0.0, 0 if self._is_tiny else _CHEAP_SHARE * _entries(self._base)
         while trail:
             level, order, parts = trail.pop()
             labels = labels.take(parts)
