@@ -69,14 +69,8 @@ def load(
     notes += [TWO_ARCS] * (sum(sizes) > sum(summary.n_rows for summary in filled))
 
     rule = "max" if options.binary else options.repeats
-    plan = Plan(
-        n_nodes,
-        n_shards,
-        not both_ways,
-        directed,
-        rule,
-        has_weights=filled[0].columns[2] is not None,
-    )
+    has_weights = filled[0].columns[2] is not None
+    plan = Plan(n_nodes, n_shards, not both_ways, directed, rule, has_weights)
     shards, masses, counts = deal_out(cluster, parts, sizes, plan)
     if n_repeats := sum(count.n_repeats for count in counts):
         if options.repeats == "error":

@@ -18,12 +18,10 @@ from numpy.typing import NDArray
 from coterie.distributed.cluster import Cluster, Future
 from coterie.distributed.pieces import runs
 from coterie.graph.adjacency import Adjacency
-from coterie.graph.arrow import Bytes
 from coterie.graph.entries import Entries, joined_entries
 from coterie.graph.sorting import as_rows, ends_of, keys_of, merge_repeats
 from coterie.optimize.order import random_order
-from coterie.runtime.arrays import Floats, Indices, Offsets, frozen, offsets_of
-from coterie.runtime.kernels import kernel
+from coterie.runtime.arrays import Floats, Indices, offsets_of
 from coterie.runtime.threads import Team
 
 N_SUB_ROUNDS = 8
@@ -144,56 +142,24 @@ def _route(
 
 def _deal(plan: Plan, bounds: list[int], parts: list[list[Entries]]) -> list[list[Entries]]:
     """The entries for each range of `bounds`, in arrays of their own so that each can be freed."""
-    entries = _joined(parts)
-    owners = np.repeat(np.arange(len(bounds) - 1, dtype=np.uint8), np.diff(bounds))
+    entries = joined_entries([*chain(*parts)])
+    sides = [entries, _mirrored(entries, plan.directed)] if plan.mirror else [entries]
+    ranges = np.repeat(np.arange(len(bounds) - 1, dtype=np.uint8), np.diff(bounds))
     hands: list[list[Entries]] = [[] for _ in bounds[1:]]
-    for rows, columns, weights in [entries, _reversed(entries, plan.directed)][: 1 + plan.mirror]:
-        given = frozen(rows), frozen(columns), frozen(np.empty(0) if weights is None else weights)
-        dealt, starts = Entries._make(map(np.empty_like, given)), np.zeros(len(hands) + 2, np.int64)
-        _sort_by_owner(*given, bounds[0], owners, starts, dealt)
-        dealt = dealt._replace(weights=None) if weights is None else dealt
-        for hand, (first, last) in zip(hands, pairwise(starts[:-1]), strict=True):
-            hand.append(Entries._make(a if a is None else a[first:last].copy() for a in dealt))
+    for side in sides:
+        owners = ranges.take(side.rows - bounds[0])
+        order, starts = (
+            owners.argsort(kind="stable"),
+            offsets_of(np.bincount(owners, minlength=len(hands))),
+        )
+        for hand, (first, last) in zip(hands, pairwise(starts), strict=True):
+            hand.append(side.picked(order[first:last]))
     return hands
 
 
-@kernel
-def _sort_by_owner(
-    rows: Indices,
-    columns: Indices,
-    weights: Floats,
-    first: int,
-    owners: Bytes,
-    starts: Offsets,
-    dealt: Any,
-) -> None:
-    # Counts go two places on, so that using the starts as cursors leaves each in its own place.
-    for entry in range(rows.size):
-        starts[owners[rows[entry] - first] + 2] += 1
-    for owner in range(2, starts.size):
-        starts[owner] += starts[owner - 1]
-    for entry in range(rows.size):
-        cursor = owners[rows[entry] - first] + 1
-        slot = starts[cursor]
-        starts[cursor] += 1
-        dealt.rows[slot], dealt.columns[slot] = rows[entry], columns[entry]
-        if weights.size:
-            dealt.weights[slot] = weights[entry]
-
-
-def _joined(parts: list[list[Entries]]) -> Entries:
-    flat = list(chain(*parts))
-    return flat[0] if len(flat) == 1 else joined_entries(flat)
-
-
-def _reversed(entries: Entries, directed: bool) -> Entries:
-    is_link = entries.rows != entries.columns
-    rows, columns, weights = entries if is_link.all() else _chosen(entries, is_link)
-    return Entries(columns, rows | _INCOMING if directed else rows, weights)
-
-
-def _chosen(entries: Entries, which: NDArray[Any]) -> Entries:
-    return Entries._make(None if array is None else array[which] for array in entries)
+def _mirrored(entries: Entries, directed: bool) -> Entries:
+    rows, columns, weights = entries.reversed()
+    return Entries(rows, columns | _INCOMING if directed else columns, weights)
 
 
 def _merged(entries: Entries, rule: str) -> tuple[NDArray[np.uint64], Any, NDArray[np.uint64]]:
@@ -202,7 +168,7 @@ def _merged(entries: Entries, rule: str) -> tuple[NDArray[np.uint64], Any, NDArr
 
 @np.errstate(over="ignore", invalid="ignore")  # the driver refuses a total that overflowed
 def _build(plan: Plan, parts: list[list[Entries]], first: int, last: int) -> Shard:
-    keys, weights, copies = _merged(_joined(parts), plan.rule)
+    keys, weights, copies = _merged(joined_entries([*chain(*parts)]), plan.rule)
     owners, neighbours = ends_of(copies)
     copies = copies[neighbours < _INCOMING if plan.directed else owners <= neighbours]  # each once
     weighted = weights is not None and bool(((weights != 0) & (weights != 1)).any())
@@ -231,7 +197,7 @@ def entries_between(shard: Shard, parts: Indices) -> Entries:
     owners = parts[shard.nodes].repeat(shard.rows.counts())
     weights = shard.rows.weights if shard.rows.weights.size else None
     entries = Entries(owners, parts.take(shard.rows.neighbours), weights)
-    keys, sums, _ = _merged(_chosen(entries, np.flatnonzero(owners != entries.columns)), "sum")
+    keys, sums, _ = _merged(entries.picked(np.flatnonzero(owners != entries.columns)), "sum")
     return Entries(*ends_of(keys), None if sums is None else sums.astype(np.float64))
 
 

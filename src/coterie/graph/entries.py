@@ -19,7 +19,7 @@ class Entries(NamedTuple):
     columns: NDArray[Any]
     weights: NDArray[Any] | None
 
-    def picked(self, chosen: Flags | slice) -> "Entries":
+    def picked(self, chosen: NDArray[Any] | slice) -> "Entries":
         weights = None if self.weights is None else self.weights[chosen]
         return Entries(self.rows[chosen], self.columns[chosen], weights)
 
