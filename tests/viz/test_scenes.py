@@ -113,7 +113,7 @@ def test_a_map_of_thousands_of_communities_says_what_it_lacks():
     grouping, scene = scene_of(nx.cycle_graph(9000), np.arange(9000) // 3)
     assert_no_overlap(scene.centres, scene.radii)
     assert "the 1,000 largest of 3,000 communities, with 33% of the nodes" in scene.omissions[0]
-    dots = scenes.cores(grouping, scene, 0, Team())
+    dots = scenes.cores(scene, 0, Team())
     homes = grouping.homes[dots.nodes]
     assert (np.hypot(*(dots.places - scene.centres[homes]).T) < scene.radii[homes]).all()
 

@@ -7,8 +7,7 @@ import numpy as np
 
 from coterie.results.dendrogram import Dendrogram
 from coterie.results.hierarchy import Hierarchy
-from coterie.runtime.arrays import Floats, Offsets, frozen
-from coterie.runtime.kernels import kernel
+from coterie.runtime.arrays import Floats
 from coterie.runtime.wording import counted, shortened
 from coterie.viz.canvas import NAME_LENGTH, community_title
 
@@ -32,8 +31,10 @@ class Branch:
 
 def top_of_dendrogram(tree: Dendrogram, heights: Floats) -> Branch:
     """The root over the last merges, which are to be drawn at these `heights`."""
-    n, leaders = tree.nodes.size, np.arange(2 * tree.nodes.size - 1)
-    _pass_leaders_up(frozen(np.ascontiguousarray(tree.linkage, float)), tree.graph.degrees, leaders)
+    n, degrees = tree.nodes.size, tree.graph.degrees.tolist()
+    leaders = list(range(n))
+    for left, right in zip(*tree.linkage[:, :2].astype(int).T.tolist(), strict=True):
+        leaders.append(max(leaders[left], leaders[right], key=degrees.__getitem__))
 
     def branch(cluster: int) -> Branch:
         size = 1 if cluster < n else int(tree.linkage[cluster - n, 3])
@@ -80,10 +81,3 @@ def top_of_hierarchy(tree: Hierarchy, max_tips: int) -> Branch:
 
 def _named(leader: object, size: int) -> str:
     return shortened(leader, NAME_LENGTH) + (f" and {size - 1:,} more" if size > 1 else "")
-
-
-@kernel
-def _pass_leaders_up(linkage: Floats, degrees: Floats, leaders: Offsets) -> None:
-    for merge in range(linkage.shape[0]):
-        left, right = leaders[int(linkage[merge, 0])], leaders[int(linkage[merge, 1])]
-        leaders[degrees.size + merge] = left if degrees[left] >= degrees[right] else right

@@ -69,7 +69,8 @@ def caption(ax: Axes, sentences: Sequence[str]) -> None:
     """Small print under the picture, as its x label, so that layouts leave room for it."""
     columns = max(int(size_in_points(ax)[0] / (0.56 * _CAPTION_POINTS)), 20)
     text = textwrap.fill(" ".join(sentences), columns)
-    ax.set_xlabel(text, loc="left", **literal(_CAPTION_POINTS, FAINT_INK))
+    # The axes may yet shrink for their neighbours, so Matplotlib keeps it inside the figure too.
+    ax.set_xlabel(text, loc="left", wrap=True, **literal(_CAPTION_POINTS, FAINT_INK))
 
 
 def keep_spines(ax: Axes, *sides: str) -> None:

@@ -33,16 +33,22 @@ class Grouping:
     def homes(self) -> Indices:
         """Each node's heaviest community, or `len(self)` for a node that is in none."""
         held, covered = self.held, self.held.counts() > 0
-        if self.is_partition:
-            return held.labels.copy()
         homes = np.full(held.n_nodes, len(self), np.uint32)
         by_share = np.lexsort((-held.shares, held.owners()))
         homes[covered] = held.labels[by_share[held.offsets[:-1][covered]]]
         return homes
 
     @cached_property
+    def n_shared(self) -> int:
+        return int(np.count_nonzero(self.held.counts() > 1))
+
+    @cached_property
+    def n_uncovered(self) -> int:
+        return int(np.count_nonzero(self.held.counts() == 0))
+
+    @property
     def is_partition(self) -> bool:
-        return bool((self.held.counts() == 1).all())
+        return not (self.n_shared or self.n_uncovered)
 
     @cached_property
     def _roster(self) -> tuple[Offsets, Indices]:

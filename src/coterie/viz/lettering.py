@@ -57,18 +57,13 @@ class Lettering:
 
     def _costs(self, spots: Floats, half: Floats) -> Floats:
         """How much of the circles a text hides at each spot. Infinite if it cannot go there."""
-        reach = half + half[1] + self._radii.max()
-        near = np.all(
-            (self._places > spots.min(0) - reach) & (self._places < spots.max(0) + reach), 1
-        )
-        places, radii = self._places[near], self._radii[near]
-        gaps = np.maximum(np.abs(spots[:, None] - places) - half, 0)
+        gaps = np.maximum(np.abs(spots[:, None] - self._places) - half, 0)
         # A text that comes near another circle could be taken for its name.
-        depths = np.maximum(radii + half[1] - np.linalg.norm(gaps, axis=2), 0)
+        depths = np.maximum(self._radii + half[1] - np.linalg.norm(gaps, axis=2), 0)
         apart = np.abs(spots[:, None] - self._written[:, :2]) >= half + self._written[:, 2:]
         framed = (spots - half >= self._frame[0]) & (spots + half <= self._frame[1])
         is_free = np.all(apart.any(axis=2), axis=1) & framed.all(axis=1)
-        return np.where(is_free, (depths * radii).sum(axis=1), np.inf)
+        return np.where(is_free, (depths * self._radii).sum(axis=1), np.inf)
 
     def _half_extent(self, text: str, size: float) -> Floats:
         font = matplotlib("font_manager").FontProperties(family=literal(size)["family"], size=size)

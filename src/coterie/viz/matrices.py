@@ -118,7 +118,7 @@ def _legend(grouping: Grouping, per_cell: int) -> list[str]:
         "An arc goes from its row to its column.": graph.directed,
         f"A cell sums the edges of {per_cell:,} by {per_cell:,} nodes.": per_cell > 1,
         "Darker is heavier, on a logarithmic scale.": per_cell > 1 or graph.weighted,
-        "A shared node is with its heaviest community.": (grouping.held.counts() > 1).any(),
-        "Nodes in no community come last.": (grouping.held.counts() == 0).any(),
+        "A shared node is with its heaviest community.": grouping.n_shared,
+        "Nodes in no community come last.": grouping.n_uncovered,
     }
     return [remark for remark, applies in remarks.items() if applies]

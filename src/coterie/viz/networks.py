@@ -68,22 +68,23 @@ def network(
 
     low, high = _bounds(scene)
     ax = canvas.axes_for(ax, _WIDTH, _WIDTH * np.clip((high - low)[1] / (high - low)[0], 0.4, 1))
-    scale = _frame(ax, low, high, _legend(grouping, scene) + scene.omissions)
+    scale = _frame(ax, low, high, _legend(scene) + scene.omissions)
     if scene.dots is not None:
-        shapes.draw_hulls(ax, scene, grouping)
-        shapes.draw_edges(ax, scene, scene.dots, grouping, scale)
-        shapes.draw_nodes(ax, scene, scene.dots, grouping, scale)
-        _name_nodes(ax, scene, scene.dots, grouping, scale, asked, limit)
+        shapes.draw_hulls(ax, scene)
+        shapes.draw_edges(ax, scene, scene.dots, scale)
+        shapes.draw_nodes(ax, scene, scene.dots, scale)
+        _name_nodes(ax, scene, scene.dots, scale, asked, limit)
     elif scene.ties is not None:
         shapes.draw_map(ax, scene, scene.ties)
-        _name_discs(ax, scene, grouping, scale, asked, limit)
+        _name_discs(ax, scene, scale, asked, limit)
     return ax
 
 
 def _bounds(scene: Scene) -> tuple[Floats, Floats]:
-    discs = (scene.centres, scene.radii) if scene.dots is None else scene.dots[1:3]
-    low = (discs[0] - discs[1][:, None]).min(axis=0, initial=-_LEAST_SPAN / 3)
-    high = (discs[0] + discs[1][:, None]).max(axis=0, initial=_LEAST_SPAN / 3)
+    dots = scene.dots
+    centres, radii = (dots.places, dots.radii) if dots else (scene.centres, scene.radii)
+    low = (centres - radii[:, None]).min(axis=0, initial=-_LEAST_SPAN / 3)
+    high = (centres + radii[:, None]).max(axis=0, initial=_LEAST_SPAN / 3)
     margin = 0.04 * (high - low).max() + 0.6
     return low - margin, high + margin
 
@@ -96,15 +97,15 @@ def _frame(ax: Axes, low: Floats, high: Floats, small_print: list[str]) -> float
     return float((canvas.settled_size(ax) / (high - low)).min())
 
 
-def _legend(grouping: Grouping, scene: Scene) -> list[str]:
+def _legend(scene: Scene) -> list[str]:
+    grouping = scene.grouping
     if not grouping.graph.n_nodes:
         return ["The graph has no nodes."]
     if scene.dots is not None:
-        counts = grouping.held.counts()
         keys = {
             "Squares are the right side.": grouping.graph.sides is not None,
-            "A shared node is a pie of its communities.": (counts > 1).any(),
-            "A grey node is in no community.": (counts == 0).any(),
+            "A shared node is a pie of its communities.": grouping.n_shared,
+            "A grey node is in no community.": grouping.n_uncovered,
         }
         return [key for key, applies in keys.items() if applies]
     return [
@@ -115,16 +116,10 @@ def _legend(grouping: Grouping, scene: Scene) -> list[str]:
 
 
 def _name_nodes(
-    ax: Axes,
-    scene: Scene,
-    dots: Dots,
-    grouping: Grouping,
-    scale: float,
-    asked: Indices | None,
-    limit: int | None,
+    ax: Axes, scene: Scene, dots: Dots, scale: float, asked: Indices | None, limit: int | None
 ) -> None:
-    graph, lettering = grouping.graph, Lettering(ax, scale, dots.places, dots.radii)
-    size = _font_size(ax)
+    grouping, graph = scene.grouping, scene.grouping.graph
+    lettering, size = Lettering(ax, scale, dots.places, dots.radii), _font_size(ax)
     for label in np.flatnonzero(grouping.sizes[:_NUMBERED] > 1).tolist():
         shade = rgba(scene.colours[label], tint=-0.25)
         title = community_title(grouping.ids[label])
@@ -134,7 +129,7 @@ def _name_nodes(
     if asked is None and limit is None and graph.n_nodes > _ALL_NAMED:
         named = named[: _room_for_names(ax, graph.nodes[named[:_NAMED]])]
     texts = {node: shortened(graph.nodes[node], NAME_LENGTH) for node in named.tolist()}
-    fills, is_whole = rgba(shapes.node_colours(scene, grouping)), grouping.held.counts() < 2
+    fills, is_whole = rgba(scene.node_colours()), grouping.held.counts() < 2
     is_terse = all(len(text) <= 3 for text in texts.values())
     for node, text in texts.items():
         ink = "white" if fills[node, :3] @ (0.3, 0.6, 0.1) < 0.6 else INK
@@ -159,26 +154,19 @@ def _chief_nodes(grouping: Grouping) -> Offsets:
 
 
 def _name_discs(
-    ax: Axes,
-    scene: Scene,
-    grouping: Grouping,
-    scale: float,
-    asked: Indices | None,
-    limit: int | None,
+    ax: Axes, scene: Scene, scale: float, asked: Indices | None, limit: int | None
 ) -> None:
     """A disc has its id if that fits, and its best-connected node unless nodes are numbers."""
     lettering, size = Lettering(ax, scale, scene.centres, scene.radii), _font_size(ax)
-    nodes = grouping.graph.nodes
+    grouping, nodes = scene.grouping, scene.grouping.graph.nodes
     for node in [] if asked is None else asked.tolist():
         if (home := int(grouping.homes[node])) < scene.radii.size:
             lettering.beside(home, shortened(nodes[node], NAME_LENGTH), size, insist=True)
-    for label in range(scene.radii.size):
+    for label in np.flatnonzero(scene.radii * scale >= size / 2).tolist():
         title, leader = community_title(grouping.ids[label]), nodes[grouping.members(label)[0]]
         has_leader = asked is None and (nodes.dtype == object if limit is None else label < limit)
-        texts = [f"{title}\n{shortened(leader, NAME_LENGTH)}"] * has_leader + [title]
+        texts = [f"{title}\n{shortened(leader, NAME_LENGTH)}", title] if has_leader else [title]
         sizes = (np.clip(scene.radii[label] * scale / 2, size - 1.5, size + 2), size - 1.5)
-        if scene.radii[label] * scale < size / 2:
-            break
         for text, each in product(texts, sizes):
             if lettering.inside(label, text, each, INK):
                 break

@@ -41,7 +41,7 @@ def table_data(grouping: Grouping, columns: dict[str, Floats]) -> dict[str, Any]
     }
 
 
-def map_data(grouping: Grouping, scene: Scene, dots: Dots | None) -> dict[str, Any]:
+def map_data(scene: Scene, dots: Dots | None) -> dict[str, Any]:
     return {
         "palette": PALETTE,
         "neutral": NEUTRAL,
@@ -49,10 +49,10 @@ def map_data(grouping: Grouping, scene: Scene, dots: Dots | None) -> dict[str, A
         "discs": _circles(scene.centres, scene.radii),
         "hulls": [
             _rounded(hull.ravel(), 2) if size > 1 else None
-            for hull, size in zip(scene.hulls, grouping.sizes.tolist(), strict=False)
+            for hull, size in zip(scene.hulls, scene.grouping.sizes.tolist(), strict=False)
         ],
         "ties": scene.ties and _lines(scene.ties),
-        "dots": dots and _dots(grouping, dots, has_arrows=scene.dots is not None),
+        "dots": dots and _dots(scene.grouping, dots, has_arrows=scene.dots is not None),
     }
 
 

@@ -7,8 +7,6 @@ import os
 from importlib import resources
 from typing import Any
 
-import numpy as np
-
 from coterie import __version__
 from coterie.graph.convert import GraphLike, as_graph
 from coterie.graph.graph import Graph
@@ -98,13 +96,13 @@ def write_report(
     null = null_model(graph, "configuration")
     columns = _columns(grouping, null, checks, team)
     scene = scene_of(grouping, DRAWN_NODES, layout_seed, team)
-    dots = scene.dots or cores(grouping, scene, layout_seed, team)
+    dots = scene.dots or cores(scene, layout_seed, team)
     data = {
         "nodes": graph.n_nodes,
-        "uncovered": int(np.count_nonzero(grouping.held.counts() == 0)),
+        "uncovered": grouping.n_uncovered,
         "weighted": graph.weighted,
         "table": page_data.table_data(grouping, columns),
-        "map": page_data.map_data(grouping, scene, dots),
+        "map": page_data.map_data(scene, dots),
     }
     budget = MAX_BYTES - _TEXT_BYTES - len(as_script(data).encode())
     rosters = page_data.rosters(grouping, budget)
@@ -118,7 +116,7 @@ def write_report(
         is_map=scene.ties is not None,
         is_cover=not grouping.is_partition,
         columns=list(columns),
-        omissions=_omissions(grouping, scene, 0 if dots is None else dots.nodes.size, rosters),
+        omissions=_omissions(scene, 0 if dots is None else dots.nodes.size, rosters),
         notes=[shortened(note, _TEXT_LENGTH) for note in graph.notes[:_MAX_NOTES]],
         origin=_origin(one_level(partition), method),
         seed=shortened(seed, _TEXT_LENGTH),
@@ -156,22 +154,22 @@ def _figures(grouping: Grouping, columns: dict[str, Floats], team: Team) -> list
         inside = 1 - cut_weight(graph.links, grouping.homes, team) / graph.total_weight
         what = "weight" if graph.weighted else "edges"
         return [*figures, (percent(inside), f"of the {what} inside")]
-    counts = grouping.held.counts()
-    shared, left_out = np.count_nonzero(counts > 1), np.count_nonzero(counts == 0)
-    return [*figures, (f"{shared:,}", "shared"), (f"{left_out:,}", "in none")]
+    return [
+        *figures,
+        (f"{grouping.n_shared:,}", "shared"),
+        (f"{grouping.n_uncovered:,}", "in none"),
+    ]
 
 
-def _omissions(grouping: Grouping, scene: Scene, n_drawn: int, rosters: Rosters) -> list[str]:
-    n, omissions = grouping.graph.n_nodes, list(scene.omissions)
+def _omissions(scene: Scene, n_drawn: int, rosters: Rosters) -> list[str]:
+    n, count, omissions = scene.grouping.graph.n_nodes, len(scene.grouping), list(scene.omissions)
     if n_drawn < n:
         omissions.append(
             f"Zooming in shows {n_drawn:,} of the {n:,} nodes: each community's best connected, "
             "with edges among them."
         )
-    if len(grouping) > MAX_ROWS:
-        omissions.append(
-            f"The table has the {MAX_ROWS:,} largest of {len(grouping):,} communities."
-        )
+    if count > MAX_ROWS:
+        omissions.append(f"The table has the {MAX_ROWS:,} largest of {count:,} communities.")
     if rosters.n_nodes < n or rosters.is_cut:
         omissions.append(
             f"The lists of members and the search hold {rosters.n_nodes:,} of the {n:,} nodes: "
@@ -181,16 +179,14 @@ def _omissions(grouping: Grouping, scene: Scene, n_drawn: int, rosters: Rosters)
     return omissions
 
 
-def _origin(partition: PartitionLike, method: str | None) -> str:
+def _origin(found: PartitionLike, method: str | None) -> str:
     """How the communities were found, as far as that is known."""
     words = [f"Method: {method}."] if method else []
-    if isinstance(partition, Partition):
-        null, resolution = partition.null, partition.resolution
-        if (null, resolution) != ("configuration", 1):
-            words.append(
-                f"The search and any tests use the {null} null at resolution {resolution:g}. The "
-                "modularity at the top and in the table is the usual one."
-            )
+    if isinstance(found, Partition) and (found.null, found.resolution) != ("configuration", 1):
+        words.append(
+            f"The search and any tests use the {found.null} null at resolution "
+            f"{found.resolution:g}. The modularity at the top and in the table is the usual one."
+        )
     return " ".join(words)
 
 
@@ -204,10 +200,5 @@ def _rendered(**parts: Any) -> str:
     )
     script = "\n".join(map(source, _SCRIPTS))
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    return environment.from_string(source("report.html")).render(
-        style=source("style.css"),
-        script=script,
-        digest=digest,
-        version=__version__,
-        **parts,
-    )
+    parts |= {"style": source("style.css"), "script": script, "digest": digest}
+    return environment.from_string(source("report.html")).render(parts, version=__version__)

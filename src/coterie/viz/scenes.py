@@ -1,6 +1,7 @@
 """What a network picture holds, whether Matplotlib or a browser is to draw it."""
 
 from bisect import bisect_left
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -62,18 +63,22 @@ class Dots(NamedTuple):
 class Scene(NamedTuple):
     """The first `len(centres)` communities: as hulls around `dots`, or as the discs of a map."""
 
+    grouping: Grouping
     centres: Floats
     radii: Floats
     colours: Offsets
-    dots: Dots | None
-    hulls: list[Floats]
-    ties: Lines | None  # between the discs of a map
     omissions: list[str]
+    dots: Dots | None = None
+    hulls: Sequence[Floats] = ()
+    ties: Lines | None = None  # between the discs of a map
+
+    def node_colours(self) -> Offsets:
+        return np.append(self.colours, -1)[self.grouping.homes]
 
 
 def scene_of(grouping: Grouping, max_nodes: int, seed: int, team: Team) -> Scene:
     if not grouping.graph.n_nodes:
-        return Scene(np.empty((0, 2)), np.empty(0), np.empty(0, int), None, [], None, [])
+        return Scene(grouping, np.empty((0, 2)), np.empty(0), np.empty(0, int), [])
     is_small = max(grouping.graph.n_nodes, len(grouping)) <= max_nodes
     scene = (_node_scene if is_small else _map_scene)(grouping, seed, team)
     if grouping.depth > 1:
@@ -103,7 +108,7 @@ def _node_scene(grouping: Grouping, seed: int, team: Team) -> Scene:
     if loops := int(np.count_nonzero(graph.loops)):
         omissions.append(f"{counted(loops, 'loop is', 'loops are')} not drawn.")
     dots = Dots(nodes, places, radii, edges)
-    return Scene(centres, spans, far_apart(centres, spans), dots, hulls, None, omissions)
+    return Scene(grouping, centres, spans, far_apart(centres, spans), omissions, dots, hulls)
 
 
 def _map_scene(grouping: Grouping, seed: int, team: Team) -> Scene:
@@ -116,9 +121,7 @@ def _map_scene(grouping: Grouping, seed: int, team: Team) -> Scene:
     radii = np.sqrt(grouping.sizes[:count] / grouping.sizes[:count].sum())
     radii = 100 * np.maximum(radii, _SMALLEST_DISC)
     room = radii * 1.2 + 22 / np.sqrt(count or 1)
-    centres = (
-        arrange_discs(_tamed(ties, count, 100), room, seed, team) if count else np.empty((0, 2))
-    )
+    centres = arrange_discs(_tamed(ties, count, 100), room, seed, team)
 
     omissions = []
     if count < len(grouping):
@@ -132,19 +135,18 @@ def _map_scene(grouping: Grouping, seed: int, team: Team) -> Scene:
             f"Of {ties.total:,} links between communities, {ties.weights.size:,} are drawn: each "
             "community's heaviest."
         )
-    counts = grouping.held.counts()
-    if shared := int((counts > 1).sum()):
+    if shared := grouping.n_shared:
         omissions.append(f"Overlap is not drawn: {counted(shared, 'node is', 'nodes are')} shared.")
-    if left_out := int((counts == 0).sum()):
+    if left_out := grouping.n_uncovered:
         omissions.append(f"{counted(left_out, 'node is', 'nodes are')} in no community.")
     if graph.directed:
         omissions.append("Directions are not drawn.")
-    return Scene(centres, radii, far_apart(centres, radii), None, [], ties, omissions)
+    return Scene(grouping, centres, radii, far_apart(centres, radii), omissions, ties=ties)
 
 
-def cores(grouping: Grouping, scene: Scene, seed: int, team: Team) -> Dots | None:
+def cores(scene: Scene, seed: int, team: Team) -> Dots | None:
     """Each community's best-connected nodes, laid out inside its disc on a map."""
-    graph, count = grouping.graph, scene.radii.size
+    grouping, graph, count = scene.grouping, scene.grouping.graph, scene.radii.size
     if not (grouping.homes < count).any():
         return None
     rosters = (grouping.members(label) for label in range(count))

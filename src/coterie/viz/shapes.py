@@ -4,19 +4,18 @@ from typing import Any
 
 import numpy as np
 
-from coterie.runtime.arrays import Floats, Offsets
+from coterie.runtime.arrays import Floats
 from coterie.viz.canvas import Axes, matplotlib
 from coterie.viz.colours import rgba
-from coterie.viz.grouping import Grouping
 from coterie.viz.scenes import MAX_ARROWS, Dots, Lines, Scene
 
 _CIRCLE, _FINE_CIRCLE = np.linspace(0, 1, 41), np.linspace(0, 1, 121)
 
 
-def draw_hulls(ax: Axes, scene: Scene, grouping: Grouping) -> None:
-    drawn = np.flatnonzero(grouping.sizes > 1)
+def draw_hulls(ax: Axes, scene: Scene) -> None:
+    drawn = np.flatnonzero(scene.grouping.sizes > 1)
     hulls = matplotlib("collections").PolyCollection(
-        [scene.hulls[label] for label in drawn],
+        [scene.hulls[label] for label in drawn.tolist()],
         facecolors=rgba(scene.colours[drawn], 0.11),
         edgecolors=rgba(scene.colours[drawn], 0.45),
         linewidths=0.7,
@@ -24,11 +23,11 @@ def draw_hulls(ax: Axes, scene: Scene, grouping: Grouping) -> None:
     _add(ax, hulls, "hulls", 1)
 
 
-def draw_edges(ax: Axes, scene: Scene, dots: Dots, grouping: Grouping, scale: float) -> None:
+def draw_edges(ax: Axes, scene: Scene, dots: Dots, scale: float) -> None:
     (sources, targets), emphasis = dots.edges.ends.T, dots.edges.emphasis
-    homes = grouping.homes
+    homes = scene.grouping.homes
     is_inner = homes[sources] == homes[targets]
-    colours = np.where(is_inner, node_colours(scene, grouping)[sources], -1)
+    colours = np.where(is_inner, scene.node_colours()[sources], -1)
     alphas = dots.edge_opacities(homes)
     widths = np.clip(0.055 * scale, 0.3, 0.9) * (1 + 3.5 * emphasis)
     order = np.lexsort((emphasis, is_inner))
@@ -36,7 +35,7 @@ def draw_edges(ax: Axes, scene: Scene, dots: Dots, grouping: Grouping, scale: fl
     kinds = matplotlib("collections")
     _add(ax, kinds.LineCollection(segments, colors=inks, linewidths=widths[order]), "edges", 2)
 
-    if grouping.graph.directed and 0 < sources.size <= MAX_ARROWS:
+    if scene.grouping.graph.directed and 0 < sources.size <= MAX_ARROWS:
         starts, ends = segments.view(complex)[..., 0].T
         ways = (ends - starts) / np.abs(ends - starts)
         tips = ends - ways * dots.radii[targets[order]]
@@ -46,8 +45,8 @@ def draw_edges(ax: Axes, scene: Scene, dots: Dots, grouping: Grouping, scale: fl
         _add(ax, arrows, "arrows", 2)
 
 
-def draw_nodes(ax: Axes, scene: Scene, dots: Dots, grouping: Grouping, scale: float) -> None:
-    held, sides = grouping.held, grouping.graph.sides
+def draw_nodes(ax: Axes, scene: Scene, dots: Dots, scale: float) -> None:
+    held, sides = scene.grouping.held, scene.grouping.graph.sides
     owners, kinds = held.owners(), matplotlib("collections")
 
     def outlines(nodes: Any, turns: Floats) -> Any:
@@ -60,7 +59,7 @@ def draw_nodes(ax: Axes, scene: Scene, dots: Dots, grouping: Grouping, scale: fl
 
     style = {"edgecolors": "white", "linewidths": np.clip(0.06 * scale - 0.15, 0, 0.9)}
     whole = _points(outlines(dots.nodes, _CIRCLE))
-    fills = rgba(node_colours(scene, grouping))
+    fills = rgba(scene.node_colours())
     _add(ax, kinds.PolyCollection(whole, facecolors=fills, **style), "nodes", 3)
 
     if (seats := np.flatnonzero(held.counts()[owners] > 1)).size:
@@ -86,10 +85,6 @@ def draw_map(ax: Axes, scene: Scene, ties: Lines) -> None:
     fills, edges = rgba(scene.colours, tint=0.6), rgba(scene.colours)
     discs = kinds.PolyCollection(_points(rims), facecolors=fills, edgecolors=edges, linewidths=0.7)
     _add(ax, discs, "discs", 2)
-
-
-def node_colours(scene: Scene, grouping: Grouping) -> Offsets:
-    return np.append(scene.colours, -1)[grouping.homes]
 
 
 def _points(plane: Any) -> Floats:
