@@ -12,10 +12,12 @@ from typing import Any, ParamSpec, TypeVar
 import networkx as nx
 
 import coterie as ct
+from coterie.graph.builder import build_graph
 from coterie.graph.components import components
 from coterie.graph.graph import Graph
+from coterie.graph.networks import networkx_edges
+from coterie.graph.validate import as_weights
 from coterie.hierarchy.paths.division import Division
-from coterie.interop.networkx_graph import BackendGraph
 from coterie.results.partition import Partition, scored_partition
 from coterie.results.views import collector_paused
 from coterie.runtime.errors import InputError
@@ -27,6 +29,37 @@ Result = TypeVar("Result")
 
 # NetworkX's defaults for settings that Coterie has no use for.
 _THRESHOLD, _THETA, _MAX_ITER = 1e-7, 0.01, 10
+
+
+class BackendGraph:
+    """Converts on demand, once for each weight attribute.
+
+    NetworkX caches this object, and hands the one made for a weighted call to an unweighted one.
+    """
+
+    __networkx_backend__ = "coterie"
+
+    def __init__(self, network: Any) -> None:
+        self.network = network
+        self._graphs: dict[Hashable, Graph] = {}
+
+    def is_directed(self) -> bool:
+        return self.network.is_directed()
+
+    def is_multigraph(self) -> bool:
+        return self.network.is_multigraph()
+
+    def weighted_by(self, weight: Hashable) -> Graph:
+        """The graph in which each edge, parallel ones too, weighs its attribute or else 1."""
+        if weight not in self._graphs:
+            nodes, sources, targets, attributes = networkx_edges(self.network)
+            weights = None
+            if weight is not None:
+                values = [edge.get(weight, 1) for edge in attributes]
+                weights = as_weights(values, lambda _: "an edge")
+            directed = self.is_directed()
+            self._graphs[weight] = build_graph(nodes, sources, targets, weights, directed=directed)
+        return self._graphs[weight]
 
 
 def convert_from_nx(network: Any, *_: Any, **__: Any) -> BackendGraph:
