@@ -121,7 +121,7 @@ def test_scan(coterie):
         ("generate rewire g.csv --truth t.csv", 2),
         ("generate rewire g.csv -o g.csv", 1),
         ("generate lfr -k 3", 2),
-        ("generate -o a.csv --truth ./a.csv", 1),
+        ("generate -o a.csv --truth ./a.csv", 2),
         ("generate -n 12 --min-size 12 --mixing 0.5", 1),
     ],
 )

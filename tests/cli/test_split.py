@@ -94,7 +94,7 @@ def test_kernighan_lin_improves_saved_parts(coterie):
         ("-k 2 -o parts.bin", 2, "cannot tell a format"),
         ("-k 2 -o nowhere/g.part", 1, "no folder"),
         ("--sizes 2,5", 1, "add up to the graph's 6 nodes"),
-        ("--parts 7", 1, "at least 7 nodes"),
+        ("--parts 7", 1, "-k must be at most the number of nodes"),
         ("-k 2 --node-weights w", 1, "node attributes"),
     ],
 )

@@ -64,7 +64,7 @@ class OnCluster:
         else:
             with working("Writing"):
                 found.write(folder)
-        lines = iter([score_line("Leiden found", found)])
+        lines = [score_line("Leiden found", found)]
         job.finish(settings | result_facts(found), lines, saves="the communities")
 
     def _options(self, tuning: Tuning, source: Source) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """`coterie compare`."""
 
-
 import typer
 
 import coterie as ct

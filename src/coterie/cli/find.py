@@ -125,13 +125,10 @@ def _lines(search: Search, group: "ct.Group | None", inner: "ct.Graph") -> Lines
         verdict = "was found in time" if search.answer(group) is None else "exists"
         yield headline("", f"No {search.noun}{size}", f" {verdict}")
         return
-    opening, figure, *proof = (
-        _dense_words(group) if search.kind == "dense" else _words(search, group)
-    )
     pairs = counted(group.size * (group.size - 1) // 2, "pair")
     joined = f"{inner.links.neighbours.size // 2:,} of its {pairs} joined by an edge"
-    yield headline(opening, figure)
-    yield from asides([search.meaning, *proof, joined])
+    yield _headline(search, group)
+    yield from asides([search.meaning, *_proof(search, group), joined])
     yield ""
 
     strongest = (-inner.degrees).argsort(kind="stable")[:_SHOWN_MEMBERS]
@@ -141,26 +138,22 @@ def _lines(search: Search, group: "ct.Group | None", inner: "ct.Graph") -> Lines
     yield Padding(members, (0, 0, 0, 2))
 
 
-def _words(search: Search, group: "ct.Group") -> list[str]:
-    """The headline's opening, its figure, and what is proved if anything needs to be."""
+def _headline(search: Search, group: "ct.Group") -> Text:
     nodes = counted(group.size, "node")
+    if search.kind == "dense":
+        verb = "has" if group.optimal else "found has"
+        return headline(f"The densest group of {nodes} {verb} ", f"contrast {group.contrast:.4g}")
     if search.size == group.size:
-        return [f"There is a {search.noun} of ", nodes]
-    if group.optimal:
-        return [f"The largest {search.noun} has ", nodes, "proved: none is larger"]
+        return headline(f"There is a {search.noun} of ", nodes)
+    verb = "has" if group.optimal else "found in time has"
+    return headline(f"The largest {search.noun} {verb} ", nodes)
+
+
+def _proof(search: Search, group: "ct.Group") -> list[str]:
+    if search.kind == "dense":
+        limit = f"not proved the best; none is over {group.bound:.4g}"
+        return ["proved: none is higher" if group.optimal else limit]
+    if search.size == group.size:
+        return []
     limit = f"not proved the largest; none has over {counted(int(group.bound), 'node')}"
-    return [f"The largest {search.noun} found in time has ", nodes, limit]
-
-
-def _dense_words(group: "ct.Group") -> list[str]:
-    subject, contrast = (
-        f"The densest group of {group.size:,} nodes",
-        f"contrast {group.contrast:.4g}",
-    )
-    if group.optimal:
-        return [f"{subject} has ", contrast, "proved: none is higher"]
-    return [
-        f"{subject} found has ",
-        contrast,
-        f"not proved the best; none is over {group.bound:.4g}",
-    ]
+    return ["proved: none is larger" if group.optimal else limit]

@@ -9,10 +9,10 @@ import coterie as ct
 from coterie.cli.calls import Method
 from coterie.cli.job import Job
 from coterie.cli.options import SEED, STANDARD_STREAM, Panel, given, refuse
-from coterie.cli.output import OUTPUT, Output, check_result_name
+from coterie.cli.output import OUTPUT, Output, check_result_name, is_same_file
 from coterie.cli.source import Source
 from coterie.cli.summary import result_facts, score_line
-from coterie.cli.terminal import Lines, asides, headline, working
+from coterie.cli.terminal import asides, headline, working
 from coterie.runtime.wording import counted
 
 MODELS = {
@@ -74,60 +74,52 @@ def generate(
     truth: str | None = OUTPUT.file("Save the true communities too."),
 ) -> None:
     """Make a random graph: one with known communities, or one with the degrees of FILE."""
-    model = MODELS[recipe.model]
-    model.check(recipe.model, recipe.options)
-    settings = {"model": recipe.model, "seed": recipe.seed or 0}
-    job = Job(output, source.threads)
+    MODELS[recipe.model].check(recipe.model, recipe.options)
     if recipe.model == "rewire":
         refuse("rewire", given(truth=truth))
-        facts, lines = _rewire(job, output, recipe, source)
+        _rewire(output, recipe, source)
     else:
         refuse(recipe.model, source.reading)
-        facts, lines = _plant(job, output, recipe, source, truth)
-    job.finish(settings | facts, lines, saves="the graph")
+        _plant(output, recipe, source, truth)
 
 
-def _rewire(
-    job: Job, output: Output, recipe: Recipe, source: Source
-) -> tuple[dict[str, Any], Lines]:
+def _rewire(output: Output, recipe: Recipe, source: Source) -> None:
     if source.file is None:
         raise typer.BadParameter("rewire needs FILE, the graph whose degrees to keep")
     output.check(source.file)
+
+    job = Job(output, source.threads)
     original = job.read(source)
     with job.step("generate"), working("Rewiring"):
-        graph = MODELS["rewire"].run(original, **recipe.options, threads=source.threads)
+        graph = ct.generators.rewire(original, **recipe.options, threads=source.threads)
     job.save(graph, {})
+    facts = {"model": "rewire", "seed": recipe.seed or 0, "communities": None, "modularity": None}
     line = headline("Rewired ", counted(graph.n_edges, "edge"), ", keeping each node's degree")
-    return {"communities": None, "modularity": None}, iter([line])
+    job.finish(facts, [line], saves="the graph")
 
 
-def _plant(
-    job: Job, output: Output, recipe: Recipe, source: Source, truth: str | None
-) -> tuple[dict[str, Any], Lines]:
+def _plant(output: Output, recipe: Recipe, source: Source, truth: str | None) -> None:
     if source.file is not None:
         raise typer.BadParameter(f"{recipe.model} reads no file; -o FILE saves its graph")
-    if truth == STANDARD_STREAM:
-        raise typer.BadParameter("--truth needs a file of its own")
     if truth is not None:
+        if truth == STANDARD_STREAM or (output.output and is_same_file(truth, output.output)):
+            raise typer.BadParameter("--truth needs a file of its own")
         check_result_name(truth, "--truth")
     output.check(truth=truth)
+
+    job, seed = Job(output, source.threads), recipe.seed or 0
     with job.step("generate"), working("Generating"):
         graph, planted = MODELS[recipe.model].run(**recipe.options, threads=source.threads)
     job.is_about(recipe.model, graph)
     job.save(graph, {})
     if truth is not None:
-        job.save_as(truth, planted, {"method": recipe.model, "seed": recipe.seed or 0})
+        job.save_as(truth, planted, {"method": recipe.model, "seed": seed})
+
     mixing = _n_between(graph, planted) / graph.n_edges if graph.n_edges else 0.0
-
-    def lines() -> Lines:
-        yield score_line("It has", planted)
-        sizes = (
-            f"from {planted.sizes.min():,} to {planted.sizes.max():,} nodes, mixing {mixing:.3f}"
-        )
-        saved = f"saved to {truth}" if truth else "--truth FILE would save them"
-        yield from asides([sizes, saved])
-
-    return result_facts(planted) | {"mixing": mixing}, lines()
+    sizes = f"from {planted.sizes.min():,} to {planted.sizes.max():,} nodes, mixing {mixing:.3f}"
+    saved = f"saved to {truth}" if truth else "--truth FILE would save them"
+    facts = {"model": recipe.model, "seed": seed, **result_facts(planted), "mixing": mixing}
+    job.finish(facts, [score_line("It has", planted), *asides([sizes, saved])], saves="the graph")
 
 
 def _n_between(graph: "ct.Graph", planted: Any) -> float:

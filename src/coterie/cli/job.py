@@ -3,10 +3,10 @@
 import contextlib
 import json
 import time
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from rich.console import RenderableType
 from rich.text import Text
 
 import coterie as ct
@@ -29,18 +29,6 @@ _STEPS = {
     "generate": "generated",
     "validate": "validated",
 }
-
-
-@dataclass(frozen=True)
-class Rows:
-    """A fact that is held by column, and becomes an object for each row only if it is printed."""
-
-    columns: Any  # a frame, or a mapping of arrays
-
-    def tolist(self) -> list[dict[str, Any]]:
-        names = list(self.columns)
-        rows = zip(*(self.columns[name].tolist() for name in names), strict=True)
-        return [dict(zip(names, row, strict=True)) for row in rows]
 
 
 class Job:
@@ -95,7 +83,9 @@ class Job:
                 f"{'it' if guarded == 1 else 'them'}; --verbatim leaves names alone"
             )
 
-    def finish(self, facts: Mapping[str, Any], lines: Lines, saves: str | None) -> None:
+    def finish(
+        self, facts: Mapping[str, Any], lines: Iterable[RenderableType], saves: str | None
+    ) -> None:
         """Print the `lines`, or for --json the `facts`. `saves` is what -o does or would save."""
         if not self._output.as_json and self._output.output != STANDARD_STREAM:
             show(self._summary(lines, saves))
@@ -104,11 +94,10 @@ class Job:
         for note in notes:
             tell("note", note)
         if self._output.as_json:
-            print(
-                _as_json({**self._graph_facts, **facts, "seconds": self._seconds, "notes": notes})
-            )
+            facts = {**self._graph_facts, **facts, "seconds": self._seconds, "notes": notes}
+            print(_as_json(facts))
 
-    def _summary(self, lines: Lines, saves: str | None) -> Lines:
+    def _summary(self, lines: Iterable[RenderableType], saves: str | None) -> Lines:
         if self._title is not None:
             yield from [self._title, *asides(self._graph_notes), ""]
         yield from [*lines, ""]
@@ -124,6 +113,4 @@ class Job:
 
 def _as_json(facts: Mapping[str, Any]) -> str:
     text = json.dumps(facts, default=lambda x: x.tolist() if hasattr(x, "tolist") else str(x))
-    if "NaN" in text or "Infinity" in text:  # JSON has neither, so they become null
-        text = json.dumps(json.loads(text, parse_constant=lambda _: None))
-    return text
+    return json.dumps(json.loads(text, parse_constant=lambda _: None))  # NaN is not JSON

@@ -41,7 +41,7 @@ class Output:
         for name, path in ({"output": self.output} | others).items():
             if path is None or path == STANDARD_STREAM:
                 continue
-            if any(_is_same_file(path, other) for other in taken):
+            if any(is_same_file(path, other) for other in taken):
                 raise ct.InputError(
                     f"{path!r} is also an input or another output; give --{name} another name"
                 )
@@ -103,7 +103,7 @@ def names_a_table(path: str) -> bool:
         return False
 
 
-def _is_same_file(output: str, other: str) -> bool:
+def is_same_file(output: str, other: str) -> bool:
     """By name if either is not there yet. Standard input may be a redirected file."""
     output, other = map(os.path.expanduser, (output, other))  # Path's may raise
     with contextlib.suppress(OSError):

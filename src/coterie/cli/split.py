@@ -34,7 +34,7 @@ _SHOWN_PARTS = 12
 class Request:
     """The parts that are wanted."""
 
-    parts: int | None = _PARTS.count("How many parts.", "--parts", "-k")
+    k: int | None = _PARTS.count("How many parts.", "--parts", "-k")
     sizes: Any = _PARTS.option("N N ...", "Each part's exact size.", parser=list_of(count))
     method: Literal[*METHODS] = _PARTS.name(  # type: ignore[valid-type]
         "multilevel (default) or, for two parts, kernighan-lin, spectral or exact.",
@@ -53,14 +53,12 @@ class Request:
     seed: int | None = SEED
 
     def __post_init__(self) -> None:
-        if self.sizes and self.parts not in (None, len(self.sizes)):
-            raise typer.BadParameter(
-                f"--parts is {self.parts}, but --sizes lists {len(self.sizes)}"
-            )
-        self.parts = len(self.sizes) if self.sizes else self.parts
-        if self.method == "multilevel" and not self.parts:
+        if self.sizes and self.k not in (None, len(self.sizes)):
+            raise typer.BadParameter(f"--parts is {self.k}, but --sizes lists {len(self.sizes)}")
+        self.k = len(self.sizes) if self.sizes else self.k
+        if self.method == "multilevel" and not self.k:
             raise typer.BadParameter("multilevel needs --parts or --sizes")
-        if self.method != "multilevel" and self.parts not in (None, 2):
+        if self.method != "multilevel" and self.k not in (None, 2):
             raise typer.BadParameter(f"{self.method} makes 2 parts; for others, leave out --method")
         refuse_both("both bound the sizes", sizes=self.sizes, imbalance=self.imbalance)
         weights = {"node_weights": self.node_weights, "no_node_weights": self.no_node_weights}
@@ -68,7 +66,7 @@ class Request:
 
     @property
     def options(self) -> dict[str, Any]:
-        return given(**vars(self) | dict.fromkeys(["parts", "method", "no_node_weights"]))
+        return given(**vars(self) | dict.fromkeys(["k", "method", "no_node_weights"]))
 
     def heed_vertex_weights(self, graph: "ct.Graph") -> list[str]:
         """Balance a METIS file's vertex weights unless told otherwise, and return a note on it."""
@@ -85,7 +83,7 @@ class Request:
     def run(self, graph: "ct.Graph", threads: int | None) -> "ct.Partition":
         options = self.options
         if self.method == "multilevel":
-            options["k"] = self.parts
+            options["k"] = self.k
         if self.initial is not None:
             options["initial"] = ct.read_result(self.initial, threads=threads)
         return METHODS[self.method].run(graph, **options, threads=threads)
@@ -108,9 +106,8 @@ class PartsOutput(Output):
     ) -> int:
         if not _METIS_NAME.search(path):
             return super().write(result, path, settings, threads)
-        lines = [f"{label}\n" for label in range(len(result))]
         with whole_file(path) as stream:
-            stream.write("".join(map(lines.__getitem__, result.labels.tolist())).encode())
+            stream.write("".join(f"{label}\n" for label in result.labels.tolist()).encode())
         return 0
 
 

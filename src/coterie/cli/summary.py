@@ -1,15 +1,13 @@
 """What subcommands say of communities: words for people, and facts for programs."""
 
 import math
-from dataclasses import dataclass
 from typing import Any
 
 from rich.cells import cell_len
-from rich.console import Console, ConsoleOptions
 from rich.text import Text
 
 import coterie as ct
-from coterie.cli.terminal import Lines, asides, grid, headline, list_items
+from coterie.cli.terminal import Lines, asides, console, grid, headline, list_items
 from coterie.runtime.wording import counted, harmless, percent
 
 SHOWN_COMMUNITIES = 10
@@ -66,7 +64,7 @@ def result_lines(method: str, graph: "ct.Graph", found: Any) -> Lines:
         )
     if graph.total_weight and len(top):
         yield ""
-        yield _Communities(top)
+        yield from _table_of_largest(top)
     if isinstance(found, ct.Hierarchy):
         leaves = counted(len(found.leaves), "leaf", "leaves")
         yield ""
@@ -117,42 +115,35 @@ def overlap_remarks(cover: "ct.Cover") -> list[str]:
     return remarks
 
 
-@dataclass
-class _Communities:
-    """The table of the largest communities, which Rich lays out once it knows the width."""
+def _table_of_largest(found: Any) -> Lines:
+    """Laid out by hand, so that the names take whatever room the terminal has left."""
+    from coterie.results.display import best_connected
 
-    found: Any
+    sizes, shown, screen = found.sizes, largest(found), console().options
+    has_bars = screen.max_width >= _BAR_FROM_WIDTH and not screen.ascii_only
+    ids = [harmless(each) for each in found.ids[shown]]
+    id_width, size_width = max(1, *map(cell_len, ids)), max(len(f"{sizes.max():,}"), len("nodes"))
 
-    def __rich_console__(self, _: Console, screen: ConsoleOptions) -> Lines:
-        from coterie.results.display import best_connected
+    def figures(name: str, size: str, share: str, bar: str) -> Text:
+        line = Text(f"  {name:>{id_width}}  {size:>{size_width}}  {share:>5}")
+        return line.append(f" {bar:{_BAR_CELLS}}  " if has_bars else "  ", "cyan")
 
-        sizes, shown = self.found.sizes, largest(self.found)
-        has_bars = screen.max_width >= _BAR_FROM_WIDTH and not screen.ascii_only
-        rows = [("#", "nodes", "share", "")] + [
-            (
-                harmless(self.found.ids[label]),
-                f"{sizes[label]:,}",
-                percent(sizes[label] / self.found.nodes.size),
-                _bar(sizes[label] / sizes[shown[0]]),
-            )
-            for label in shown
-        ]
-        widths = [max(cell_len(row[column]) for row in rows) for column in range(3)]
-        for label, (*numbers, bar) in zip([None, *shown], rows, strict=True):
-            line = Text("".join(f"  {cell:>{w}}" for cell, w in zip(numbers, widths, strict=True)))
-            line.append(f" {bar:{_BAR_CELLS}}  " if has_bars else "  ", "cyan")
-            if label is None:
-                line.append("best connected")
-                line.stylize("dim")
-            else:
-                leaders = self.found.nodes[best_connected(self.found, label, _SHOWN_MEMBERS)]
-                line.append(_fitted(list_items(leaders), screen.max_width - line.cell_len))
-            line.truncate(screen.max_width, overflow="crop" if screen.ascii_only else "ellipsis")
-            yield line
-        if rest := sizes.size - shown.size:
-            noun = "member" if isinstance(self.found, ct.Cover) else "node"
-            held = counted(int(sizes.sum() - sizes[shown].sum()), noun)
-            yield Text(f"  and {rest:,} more with {held}", "dim")
+    lines = [figures("#", "nodes", "share", "").append("best connected")]
+    lines[0].stylize("dim")
+    for name, label in zip(ids, shown, strict=True):
+        size = sizes[label]
+        line = figures(
+            name, f"{size:,}", percent(size / found.nodes.size), _bar(size / sizes.max())
+        )
+        leaders = list_items(found.nodes[best_connected(found, label, _SHOWN_MEMBERS)])
+        lines.append(line.append(_fitted(leaders, screen.max_width - line.cell_len)))
+    for line in lines:
+        line.truncate(screen.max_width, overflow="crop" if screen.ascii_only else "ellipsis")
+        yield line
+    if rest := sizes.size - shown.size:
+        noun = "member" if isinstance(found, ct.Cover) else "node"
+        held = counted(int(sizes.sum() - sizes[shown].sum()), noun)
+        yield Text(f"  and {rest:,} more with {held}", "dim")
 
 
 def _fitted(names: list[str], room: int) -> str:

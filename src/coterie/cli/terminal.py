@@ -71,7 +71,7 @@ def duration(seconds: float) -> str:
 
 def show(parts: Iterable[RenderableType]) -> None:
     """Print to standard output."""
-    screen = _console(stderr=False)
+    screen = console()
     with screen.capture() as captured:
         for part in parts:
             screen.print(part)
@@ -83,10 +83,10 @@ def show(parts: Iterable[RenderableType]) -> None:
 def tell(kind: str, message: str) -> None:
     """Print an "error" or a "note" to standard error, on one line."""
     line = Text.assemble((f"{kind}: ", _STYLES[kind]), harmless(message))
-    _console(stderr=True).print(line, soft_wrap=True)
+    console(stderr=True).print(line, soft_wrap=True)
 
 
-def _console(*, stderr: bool) -> Console:
+def console(*, stderr: bool = False) -> Console:
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Any
 
 import coterie as ct
-from coterie.cli.job import Job, Rows
+from coterie.cli.job import Job
 from coterie.cli.options import Null, Panel, given
 from coterie.cli.output import Output
 from coterie.cli.source import Source
@@ -50,6 +50,8 @@ def update(
 
     leaves = levels_of(found)[-1]
     facts = {"method": "update", "max_size": leaves.max_size, "seed": leaves.seed}
-    facts |= result_facts(found)
-    facts |= {"nodes_added": added, "nodes_removed": removed, "changes": Rows(changes)}
+    facts |= result_facts(found) | {"nodes_added": added, "nodes_removed": removed}
+    if output.as_json:
+        rows = zip(*(column.tolist() for column in changes.values()), strict=True)
+        facts["changes"] = [dict(zip(changes, row, strict=True)) for row in rows]
     job.finish(facts, lines(), saves="the communities")

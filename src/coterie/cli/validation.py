@@ -7,7 +7,7 @@ import typer
 from rich.text import Text
 
 import coterie as ct
-from coterie.cli.job import Job, Rows
+from coterie.cli.job import Job
 from coterie.cli.options import Panel, given
 from coterie.cli.summary import SHOWN_COMMUNITIES, n_communities
 from coterie.cli.terminal import Lines, asides
@@ -57,7 +57,7 @@ def validation_facts(checks: "Checks | None") -> dict[str, Any]:
             "agreement": checks.stability.agreement,
             "stable_communities": int(stable.sum()),
             "stable_nodes": int(table["size"][stable].sum()),
-            "communities": Rows(table),
+            "communities": table.to_dict("records"),
         },
     }
 
@@ -72,13 +72,13 @@ def validation_lines(facts: dict[str, Any]) -> Lines:
     yield Text.assemble((f"{outcome}:", style), evidence)
 
     returns = facts["stability"]
-    table = returns["communities"].columns
+    rows = returns["communities"]
     yield Text.assemble(
         ("Stable:", "bold"),
-        f" {returns['stable_communities']:,} of {n_communities(table)}, holding "
+        f" {returns['stable_communities']:,} of {n_communities(rows)}, holding "
         f"{counted(returns['stable_nodes'], 'node')}, come back under other seeds with a few edges "
         "missing.",
     )
-    rows = table.head(SHOWN_COMMUNITIES).itertuples()
-    if scores := ", ".join(f"#{row.community} {row.stability:.2f}" for row in rows):
-        yield from asides([f"similarity on return: {scores}"])
+    scores = [f"#{row['community']} {row['stability']:.2f}" for row in rows[:SHOWN_COMMUNITIES]]
+    if scores:
+        yield from asides([f"similarity on return: {', '.join(scores)}"])
