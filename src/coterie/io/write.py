@@ -136,7 +136,7 @@ def _as_table(
     header = partition_header(leaves, settings)
     if isinstance(found, Hierarchy):
         header |= level_entries(found)
-    return {**table, **hash_column(leaves, team)}, header | change_entry(found.change_log)
+    return {**table, **hash_column(leaves, team)}, header | change_entry(found.change_log, format)
 
 
 def as_community(group: Group, inner: Graph | None = None) -> Partition:

@@ -54,6 +54,14 @@ def test_any_table_holds_the_tree_and_each_level(format, tmp_path):
     assert ct.read_result(path, community="level_0") == tree.levels[0]
 
 
+def test_changes_are_never_left_out_silently(monkeypatch, tmp_path):
+    monkeypatch.setattr("coterie.io.results.partitions.MAX_PARQUET_CHANGES", 1)
+    tree = ct.update(days()[2], ct.nested(days()[0]))
+    assert again(tree, tmp_path / "tree.json").changes.equals(tree.changes)
+    with pytest.warns(ct.CoterieWarning, match="left out; write JSON"):
+        assert again(tree, tmp_path / "tree.parquet") == tree
+
+
 def test_a_text_table_cannot_tell_what_changed(tmp_path):
     saved = again(ct.nested(days()[0]), tmp_path / "tree.csv")
     with pytest.warns(ct.CoterieWarning, match="no record"):

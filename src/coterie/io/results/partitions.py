@@ -17,11 +17,11 @@ from coterie.results.coerce import unpack
 from coterie.results.history import Changes, History
 from coterie.results.lineage import neighbourhoods_of, next_unused_id
 from coterie.results.partition import Partition
-from coterie.runtime.errors import InputError
+from coterie.runtime.errors import InputError, warn
 from coterie.runtime.threads import Team
 
 HASHES = "neighbourhood"  # the column from which `update` tells what has changed
-MAX_CHANGES = 500_000  # a longer header is more than Parquet's readers take
+MAX_PARQUET_CHANGES = 500_000  # its readers refuse a header of more than 100 MB
 
 _SCORES = ("modularity", "cut_size", "quality")
 _ONCE_EACH = "list each once, or for a cover pass overlapping=True (--overlapping)"
@@ -51,8 +51,14 @@ def partition_header(partition: Partition, settings: Mapping[str, Any]) -> dict[
     }
 
 
-def change_entry(changes: Changes | None) -> dict[str, Any]:
-    if changes is None or changes.community.size > MAX_CHANGES:
+def change_entry(changes: Changes | None, format: str) -> dict[str, Any]:
+    if changes is None:
+        return {}
+    if format == "parquet" and changes.community.size > MAX_PARQUET_CHANGES:
+        warn(
+            f"Parquet has no room for more than {MAX_PARQUET_CHANGES:,} rows of `changes`, so they "
+            "were left out; write JSON to keep them"
+        )
         return {}
     return {"changes": {name: column.tolist() for name, column in vars(changes).items()}}
 
