@@ -95,6 +95,22 @@ def test_ends_are_not_taken_by_their_place_when_other_columns_share_names(make):
     assert as_graph(table, bipartite=True).sides.tolist() == [0, 0, 1, 1]
 
 
+@pytest.mark.parametrize("make", LIBRARIES)
+@pytest.mark.parametrize(
+    "values", [["yes", "no"], [True, False], [f"2024-05-1{d}" for d in range(9)]]
+)
+def test_shared_answers_and_dates_leave_the_ends_in_no_doubt(make, values):
+    people, events = list("abcdefghi"[: len(values)]), ["x"] * len(values)
+    table = {"person": people, "event": events, "booked": values, "paid": values[::-1]}
+    assert spell(as_graph(make(table))) == " ".join(f"{person}x" for person in people)
+
+
+def test_two_later_columns_of_many_names_put_the_ends_in_doubt():
+    table = {"call": range(8), "desk": ["x"] * 8, "who": [*"abcdefgh"], "whom": [*"bcdefghi"]}
+    with pytest.raises(InputError, match="source='who', target='whom'"):
+        as_graph(pa.table(table))
+
+
 def test_columns_need_not_be_chunked_alike(monkeypatch):
     monkeypatch.setattr(tables, "CHUNK_ROWS", 2)
     ends = pa.chunked_array([["a"], list("bcd"), ["e"]]), pa.chunked_array([list("bcdef")])

@@ -28,13 +28,13 @@ _ENDS = [
     *((a + end, b + end) for end in ("", "id", "node", "nodeid", "name") for a, b in _END_NAMES),
     *((stem + a, stem + b) for stem in ("node", "vertex", "id", "nodeid") for a, b in ("12", "ab")),
 ]
-_SOURCES = {source for source, _ in _ENDS}
 _NOT_LETTERS = re.compile(r"[\W_]")
 _INDEX_NAMES = ["", "unnamed0", "index", "indexlevel0"]  # as pandas saves its index
 _TIME_NAMES = ["date", "time", "datetime", "timestamp"]
 _TIMESTAMPS_FROM = 10**8
 _SHOWN_COLUMNS = 12
-_BLANKS = {"", "None", "nan", "<NA>"}
+_NO_NAME = re.compile(r"|None|nan|<NA>|NaT|\d+[-/.:]\d+.*")  # a blank, a date or a time
+_FEW_ANSWERS = 7  # such as yes and no, or the steps of a scale
 
 
 class Roles(NamedTuple):
@@ -81,9 +81,8 @@ def simplified(name: Hashable) -> str:
 def known_ends(names: Sequence[Hashable]) -> tuple[int, int] | None:
     """The columns whose names say beyond doubt that they are an edge's ends."""
     plain = [simplified(name) for name in names]
-    if _SOURCES.isdisjoint(plain):
-        return None
-    return next(((plain.index(a), plain.index(b)) for a, b in _ENDS if {a, b} <= {*plain}), None)
+    pairs = ((plain.index(a), plain.index(b)) for a, b in _ENDS if a in plain and b in plain)
+    return next(pairs, None)
 
 
 def assign_roles(layout: Layout, options: Options) -> Roles:
@@ -131,23 +130,30 @@ def doubt_about_ends(
 ) -> str | None:
     """Why to refuse ends that were taken by their place, should they turn out to share no node.
 
-    That is if two columns of text have many of the same names among their `top` cells.
+    That is if two columns of text have many of the same names among their `top` cells. Two later
+    columns that only give the same few answers are no sign of that.
     """
-    is_guessed = not (options.names_ends or options.bipartite or len(layout.names) < 3)
-    if not is_guessed or (layout.has_header and known_ends(layout.names)):
+    is_named = layout.has_header and known_ends(layout.names)
+    if is_named or options.names_ends or options.bipartite or len(layout.names) < 3:
         return None
-    is_numeric = enumerate(layout.numeric[:_SHOWN_COLUMNS])
-    names = {column: {*map(str, top(column))} - _BLANKS for column, flag in is_numeric if not flag}
+    names = {
+        column: {name for name in map(str, top(column)) if not _NO_NAME.fullmatch(name)}
+        for column, is_numeric in enumerate(layout.numeric[:_SHOWN_COLUMNS])
+        if not is_numeric
+    }
     for (first, some), (second, others) in combinations(names.items(), 2):
-        if 3 * len(some & others) >= min(len(some), len(others)) > 1:
+        could_be_ends = len(some | others) > _FEW_ANSWERS or {first, second} & {*roles[:2]}
+        if could_be_ends and 3 * len(some & others) >= min(len(some), len(others)) > 1:
             source, target = layout.names[first], layout.names[second]
-            flags = f" (--source {shlex.quote(str(source))} --target {shlex.quote(str(target))})"
+            mend = f"source={source!r}, target={target!r}"
+            if layout.in_file:
+                mend += (
+                    f" (--source {shlex.quote(str(source))} --target {shlex.quote(str(target))})"
+                )
             return (
                 f"{layout.label(roles.source)} and {layout.label(roles.target)} have no name in "
                 f"common, but {layout.label(first)} and {layout.label(second)} do, so the ends of "
-                f"the edges are ambiguous; pick them, as in source={source!r}, target={target!r}"
-                + flags
-                * layout.in_file
+                f"the edges are ambiguous; pick them, as in {mend}"
             )
     return None
 
