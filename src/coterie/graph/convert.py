@@ -15,12 +15,10 @@ from coterie.graph.networks import from_igraph, from_networkx, sides_from
 from coterie.graph.nodes import shown
 from coterie.graph.options import Options
 from coterie.graph.tables import from_arrow
-from coterie.runtime.errors import InputError, check_count
+from coterie.runtime.errors import InputError
 from coterie.runtime.threads import Team
 
 GraphLike = Any
-
-_AUTO, _SUM = "auto", "sum"
 
 
 def as_graph(
@@ -56,11 +54,6 @@ def as_graph(
     >>> graph.nodes.tolist(), graph.notes
     (['a', 'b', 'c'], ('1 repeated edge merged by the sum of the weights',))
     """
-    is_as_it_is = source is target is directed is bipartite is None and weight is _AUTO
-    if isinstance(data, Graph) and is_as_it_is and repeats is _SUM:  # as every method calls it
-        if threads is not None:
-            check_count("threads", threads)
-        return data
     options = Options(source, target, weight, directed, bipartite, repeats, Team(threads)).checked()
     if isinstance(data, Graph):
         return _with_options(data, options)

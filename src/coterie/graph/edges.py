@@ -1,8 +1,6 @@
 """Graphs from edges between named nodes: in columns, or one by one."""
 
-import contextlib
 import numbers
-from array import array
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from types import NoneType
 from typing import Any, NamedTuple
@@ -16,7 +14,7 @@ from coterie.graph.columns import Layout, Roles
 from coterie.graph.entries import Entries
 from coterie.graph.graph import Graph
 from coterie.graph.ids import Chunk, number_ids, renumber_chunks
-from coterie.graph.nodes import edge_name, shown, two_sides
+from coterie.graph.nodes import edge_name, node_array, shown, two_sides
 from coterie.graph.options import Options
 from coterie.graph.validate import as_weights, first_missing
 from coterie.runtime.arrays import Flags, Floats
@@ -24,8 +22,6 @@ from coterie.runtime.errors import InputError
 from coterie.runtime.threads import Team
 
 TWO_ARCS = "some edges are directed, so each undirected one became two arcs"
-
-_MANY_EDGES = 1000  # with fewer, a dict numbers integers sooner than arrays do
 
 
 class EdgeColumns(NamedTuple):
@@ -59,8 +55,7 @@ class ParsedTable(NamedTuple):
         """The table's graph. Its nodes are sorted, the left side first if there are two."""
         columns, options, notes = self.columns, self.options, [*self.notes]
         nodes, sides, parts = _numbered(columns, options)
-        if len(parts) > 1:
-            release_memory()
+        release_memory()
         if sides is None and _spells_a_number_as_text(nodes):
             notes.append("ids such as 7 and '7' are one node, so every id was read as text")
             nodes, parts = _printed(nodes, parts, options.team)
@@ -137,9 +132,8 @@ def from_iterable(data: Iterable[Any], options: Options) -> Graph:
 
 
 def _ids(names: list[Any], place: Callable[[int], str]) -> Chunk:
-    if len(names) >= _MANY_EDGES and type(names[0]) is int:
-        with contextlib.suppress(TypeError, OverflowError):
-            return np.frombuffer(array("q", names), np.int64)
+    if (ids := node_array(names)).dtype != object:
+        return ids
     if (missing := first_missing(names)) is not None:
         raise InputError(f"{place(missing)} lacks an end; remove it, or name the node")
     return names

@@ -11,7 +11,7 @@ from coterie.graph.adjacency import Adjacency, row
 from coterie.graph.arrow import Bytes, as_arrow, encoded, texts_of
 from coterie.graph.graph import Graph
 from coterie.runtime.arrays import Offsets, frozen
-from coterie.runtime.kernels import kernel
+from coterie.runtime.kernels import inlined, kernel
 from coterie.runtime.seeds import scramble
 from coterie.runtime.threads import Team
 
@@ -36,7 +36,7 @@ def neighbourhood_hashes(graph: Graph, team: Team) -> NDArray[np.int64]:
 
 
 def _name_hashes(nodes: NDArray[np.generic], team: Team) -> Hashes:
-    """FNV-1a over each name's printed form in UTF-8, from the last byte to the first."""
+    """The hash of each name's printed form in UTF-8."""
     if nodes.dtype == np.int64:
         offsets, letters = texts_of(as_arrow(nodes).cast("large_string"))
     else:
@@ -50,10 +50,16 @@ def _name_hashes(nodes: NDArray[np.generic], team: Team) -> Hashes:
 @kernel
 def _hash_texts(first: int, last: int, offsets: Offsets, letters: Bytes, hashes: Hashes) -> None:
     for node in range(first, last):
-        state = _START
-        for position in range(offsets[node + 1] - 1, offsets[node] - 1, -1):
-            state = (state ^ np.uint64(letters[position])) * _PRIME
-        hashes[node] = scramble(state)
+        hashes[node] = hash_text(letters, offsets[node], offsets[node + 1])
+
+
+@inlined
+def hash_text(letters: Bytes, first: int, stop: int) -> np.uint64:
+    """FNV-1a, from the last byte to the first."""
+    state = _START
+    for position in range(stop - 1, first - 1, -1):
+        state = (state ^ np.uint64(letters[np.uint64(position)])) * _PRIME
+    return scramble(state)
 
 
 @kernel

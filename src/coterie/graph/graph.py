@@ -162,8 +162,6 @@ def edge_arrays(graph: Graph, looped: Flags | bool = False) -> tuple[Indices, In
     sources, targets = sources[once], targets[once]
     weights = weights[once] if weights.size else np.ones(sources.size)
     ends = np.logical_or(graph.loops, looped).nonzero()[0].astype(np.uint32)
-    if not ends.size:
-        return sources, targets, weights
     return np.append(sources, ends), np.append(targets, ends), np.append(weights, graph.loops[ends])
 
 

@@ -23,8 +23,7 @@ from coterie.runtime.threads import Team
 
 Chunk = Any
 
-_FEW_IDS = 20_000  # a dict numbers these sooner than a lexicon's kernels load, or a thread wakes
-_SMALL_SPAN = 2**16  # a table with a place for each integer in this range costs next to nothing
+_FEW_IDS = 20_000  # a dict numbers these sooner than a lexicon's kernel loads
 
 
 def number_ids(chunks: list[Chunk], team: Team) -> NDArray[Any]:
@@ -35,22 +34,18 @@ def number_ids(chunks: list[Chunk], team: Team) -> NDArray[Any]:
     ([10, 30], [[1, 0], [1]])
     """
     n_ids = sum(map(len, chunks))
-    team = team if n_ids > _FEW_IDS else team.solo()
-    n_integer_chunks = sum(isinstance(chunk, np.ndarray) for chunk in chunks)
-    if n_ids and n_integer_chunks == len(chunks):
+    if n_ids <= _FEW_IDS or any(isinstance(chunk, list) for chunk in chunks):
+        return _number_objects(chunks)
+    are_integers = [isinstance(chunk, np.ndarray) for chunk in chunks]
+    if all(are_integers):
         least, most = _extremes(chunks, team)
-        if most - least < max(n_ids, _SMALL_SPAN):
+        if most - least < n_ids:
             return _number_in_range(chunks, least, most, team)
-    if n_ids <= _FEW_IDS:
-        return _number_objects(chunks)
-    lists = [chunk for chunk in chunks if isinstance(chunk, list)]
-    if 0 < n_integer_chunks < len(chunks) and all({*map(type, ids)} <= {str} for ids in lists):
+    elif any(are_integers):
         return _number_apart(chunks, team)
-    if lists:
-        return _number_objects(chunks)
     (lexicon := Lexicon()).number_all(chunks, team)
     release_memory()
-    if n_integer_chunks:
+    if all(are_integers):
         order = lexicon.integers().argsort()
         nodes = lexicon.integers()[order]
     else:
@@ -100,7 +95,7 @@ def _number_apart(chunks: list[Chunk], team: Team) -> NDArray[Any]:
 
 
 def _sort(names: ArrowArray, team: Team) -> NDArray[Any]:
-    """The order of distinct `names`. Each task sorts those between two of a sample."""
+    """The order of distinct `names`. Each task sorts one range of them, so that Ctrl-C works."""
     import pyarrow.compute as pc
 
     n_ranges = min(max(team.size, len(names) >> 18), 64)

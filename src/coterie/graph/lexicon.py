@@ -6,12 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coterie.graph.arrow import ArrowArray, Bytes, Texts, as_texts_array, texts_of
+from coterie.graph.fingerprints import hash_text
 from coterie.graph.groups import UNSET
-from coterie.graph.letters import word_of
 from coterie.graph.validate import check_node_count
 from coterie.runtime.arrays import Indices, Offsets, frozen
 from coterie.runtime.kernels import inlined, int64, kernel, prefetch
-from coterie.runtime.seeds import scramble
 from coterie.runtime.threads import Team
 
 _STAGE = 6  # how many texts lie between the stages of loading ahead
@@ -98,7 +97,7 @@ def _search(
     """Fill in `numbers[rows]`, with `UNSET` for a text that is not added. Return the new size."""
     mask, last = slots.shape[0] - 1, rows.size - 1
     for i in range(rows.size):
-        hashes[i] = _hash(texts.letters, texts.offsets[rows[i]], texts.offsets[rows[i] + 1])
+        hashes[i] = hash_text(texts.letters, texts.offsets[rows[i]], texts.offsets[rows[i] + 1])
     for i in range(rows.size):
         # A search reads a slot, which leads to an offset, which leads to the letters.
         prefetch(slots, hashes[min(i + 3 * _STAGE, last)] & mask)
@@ -124,20 +123,11 @@ def _search(
 
 
 @inlined
-def _hash(letters: Bytes, first: int, stop: int) -> np.uint64:
-    state = np.uint64(stop - first)
-    for at in range(first, stop, 8):
-        state = scramble(state + word_of(letters, at, min(at + 8, stop)))
-    return state
-
-
-@inlined
 def _is_same(letters: Bytes, first: int, stop: int, known: Texts, number: int) -> bool:
-    shift = known.offsets[number] - first
-    if known.offsets[number + 1] != stop + shift:
+    start = known.offsets[number]
+    if known.offsets[number + 1] - start != stop - first:
         return False
-    for at in range(first, stop, 8):
-        end = min(at + 8, stop)
-        if word_of(letters, at, end) != word_of(known.letters, at + shift, end + shift):
+    for at in range(stop - first):
+        if letters[np.uint64(first + at)] != known.letters[np.uint64(start + at)]:
             return False
     return True

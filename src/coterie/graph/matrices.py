@@ -131,13 +131,7 @@ def _stored(matrix: Any) -> Rows | Entries:
     """A sparse matrix's entries. SciPy would follow damaged indices, and sum COO's duplicates."""
     if matrix.format == "coo":
         rows, columns = map(_in_range, matrix.coords, matrix.shape)
-        if np.count_nonzero(rows[1:] < rows[:-1]):
-            return Entries(rows, columns, matrix.data)
-        return Rows(
-            rows.searchsorted(np.arange(matrix.shape[0] + 1, dtype=rows.dtype)),
-            columns,
-            matrix.data,
-        )
+        return Entries(rows, columns, matrix.data)
     if matrix.format in ("csr", "csc"):
         n_lines, width = matrix.shape if matrix.format == "csr" else matrix.shape[::-1]
         offsets, stored = matrix.indptr, min(matrix.indices.size, matrix.data.size)

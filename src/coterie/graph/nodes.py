@@ -56,13 +56,11 @@ def two_sides(left: NDArray[Any], right: NDArray[Any]) -> tuple[NDArray[Any], ND
 
 def refuse_repeats(names: NDArray[Any], subject: str, mend: str = "list each once") -> None:
     """Check that the nodes which `subject` lists are distinct."""
-    if names.dtype != object:
+    if names.dtype == object:
+        repeated = [name for name, count in Counter(names.tolist()).items() if count > 1]
+    else:
         ascending = np.sort(names)
         repeated = ascending[1:][ascending[1:] == ascending[:-1]].tolist()
-    elif len(set(listed := names.tolist())) == names.size:
-        return
-    else:
-        repeated = [name for name, count in Counter(listed).items() if count > 1]
     if repeated:
         raise InputError(f"{subject} has node {shown(repeated[0])} more than once; {mend}")
 

@@ -5,15 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from coterie.graph.arrow import ArrowArray, Bytes, Texts, as_arrow, texts_of
-from coterie.graph.letters import word_of
-from coterie.runtime.kernels import inlined, int64, kernel
+from coterie.graph.arrow import ArrowArray, Texts, as_arrow, texts_of
+from coterie.runtime.kernels import int64, kernel
 
 _ZERO, _MINUS = b"0-"
 _MAX_DIGITS = 19
-_ZEROS, _UP_FROM_TEN, _HIGH_BITS = (
-    np.uint64(byte * 0x0101_0101_0101_0101) for byte in (_ZERO, 0x80 - 10, 0x80)
-)
 
 
 def as_integers(texts: ArrowArray) -> NDArray[Any] | None:
@@ -40,23 +36,12 @@ def _read_integers(texts: Texts, values: NDArray[np.int64]) -> int:
             return -1
         if texts.letters[first] == _ZERO and (negative or last - first > 1):
             return -1
-        magnitude, stop = 0, first + (last - first - 1) % 8 + 1
-        while stop <= last:
-            digits = _eight_digits(texts.letters, first, stop)
-            if digits < 0:
+        magnitude = 0
+        for at in range(np.uint64(first), np.uint64(last)):
+            digit = int64(texts.letters[at]) - _ZERO
+            if not 0 <= digit <= 9:
                 return -1
-            magnitude, first, stop = 10**8 * magnitude + digits, stop, stop + 8
+            magnitude = 10 * magnitude + digit
         bits |= magnitude  # 19 digits that pass 2⁶³ set the sign
         values[i] = -magnitude if negative else magnitude
     return bits
-
-
-@inlined
-def _eight_digits(letters: Bytes, first: int, stop: int) -> int:
-    """The number that up to eight letters spell, or -1. Each step joins neighbouring digits."""
-    word = word_of(letters, first, stop) ^ (_ZEROS << np.uint64(64 - 8 * (stop - first)))
-    if (word | word + _UP_FROM_TEN) & _HIGH_BITS:
-        return -1
-    word = (word * np.uint64(10) + (word >> np.uint64(8))) & np.uint64(0x00FF_00FF_00FF_00FF)
-    word = (word * np.uint64(100) + (word >> np.uint64(16))) & np.uint64(0x0000_FFFF_0000_FFFF)
-    return int64((word * np.uint64(10_000) + (word >> np.uint64(32))) & np.uint64(0xFFFF_FFFF))

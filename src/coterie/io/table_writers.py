@@ -88,19 +88,14 @@ def _cells(column: Column, verbatim: bool) -> tuple[Column, int]:
     return column._replace(values=arrow_texts(texts) if guarded or quoted else array), len(guarded)
 
 
-def write_json(stream: BinaryIO, table: Table, header: Mapping[str, Any], team: Team) -> None:
+def write_json(stream: BinaryIO, table: Table, header: Mapping[str, Any]) -> None:
     """One object: the header's entries, a line each, and then "table" with an array a column."""
     entries = "".join(f"  {to_json(key)}: {to_json(value)},\n" for key, value in header.items())
     stream.write(utf8("{\n" + entries + '  "table": {'))
     for number, (name, (values, positions)) in enumerate(table.items()):
         stream.write(utf8(f"{',' if number else ''}\n    {to_json(name)}: "))
         rows = values if positions is None else values[positions]
-        if rows.dtype.kind in "iu" and rows.size:  # which Arrow spells as JSON does, and sooner
-            stream.write(b"[")
-            write_rows(stream, "{},", [Column(as_arrow(rows[:-1]))], team)
-            stream.write(b"%d]" % rows[-1])
-        else:
-            write_json_array(stream, (rows[batch].tolist() for batch in row_batches(rows.size)))
+        write_json_array(stream, (rows[batch].tolist() for batch in row_batches(rows.size)))
     stream.write(b"\n  }\n}\n")
 
 

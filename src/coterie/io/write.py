@@ -113,7 +113,7 @@ def save_columns(
         if format in _SEPARATORS:
             return write_delimited(stream, table, _SEPARATORS[format], team, verbatim=verbatim)
         if format == "json":
-            write_json(stream, table, header, team)
+            write_json(stream, table, header)
         else:
             write_parquet(stream, table, header)
     return 0

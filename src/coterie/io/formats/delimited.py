@@ -21,9 +21,7 @@ from coterie.graph.text_ids import as_texts
 from coterie.io.formats.grid import find_grid, read_grid
 from coterie.io.source import Source
 from coterie.io.text.blocks import checked_head, parse_blocks
-from coterie.io.text.cells import (
-    check_marks,
-)
+from coterie.io.text.cells import check_marks
 from coterie.io.text.dialect import Dialect, Sample, is_number, recurs, sample_of
 from coterie.io.text.edge_rows import BlockParser, EdgeRows
 from coterie.runtime.errors import InputError

@@ -148,11 +148,9 @@ def split(line: str, separator: str) -> Cells:
         cells = [cell for cell in cells if not cell.startswith("# ")]
         if len(cells) > 2 and cells[2].startswith("{"):  # NetworkX's attributes
             cells[2:] = [" ".join(cells[2:])]
-    elif '"' in line:
+    else:
         mark = re.escape(separator)
         cells = re.findall(rf"( *(?:{_QUOTED})?[^{mark}]*){mark}", line + separator)
-    else:
-        return [cell.strip(" \t") for cell in line.split(separator)]
     cells = [cell.strip(" \t") for cell in cells]
     return [
         cell[1:-1].replace('""', '"') if cell[:1] == '"' == cell[-1:] else cell for cell in cells
@@ -176,14 +174,10 @@ def _usual_width(rows: list[Cells]) -> tuple[int, float]:
 
 def _choose_separator(lines: list[str]) -> str:
     """The separator that shows a known header, or else gives the most rows one width."""
-    text, masked = "".join(lines), lines
-    if '"' in text or "{" in text:  # nothing inside quotes or a dict separates cells
-        masked = [re.sub(r" \{'.*", " {}", line) for line in lines]
-        masked = [re.sub(_QUOTED, lambda m: re.sub(r"[\s,;|]", "", m[0]), line) for line in masked]
-    tables = {
-        mark: [split(line, mark) for line in masked] if mark in text or mark == " " else []
-        for mark in SEPARATORS
-    }
+    # Nothing inside quotes or a dict separates cells.
+    masked = [re.sub(r" \{'.*", " {}", line) for line in lines]
+    masked = [re.sub(_QUOTED, lambda m: re.sub(r"[\s,;|]", "", m[0]), line) for line in masked]
+    tables = {mark: [split(line, mark) for line in masked] for mark in SEPARATORS}
     tables["\t"] = [row if any(row[1:]) else row[:1] for row in tables["\t"]]  # only padding
     widths = {mark: _usual_width(rows) for mark, rows in tables.items()}
 

@@ -7,9 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coterie.graph.arrow import ArrowArray, first_blank, numbers_of
-from coterie.graph.columns import (
-    Roles,
-)
+from coterie.graph.columns import Roles
 from coterie.graph.ids import Chunk
 from coterie.graph.tables import arc_flags
 from coterie.graph.text_ids import as_integers
