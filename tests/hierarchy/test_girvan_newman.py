@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy.cluster.hierarchy import is_valid_linkage
 
 import coterie as ct
+from coterie.hierarchy.edges import EdgeList
 from coterie.hierarchy.paths.division import Division
 from coterie.runtime.threads import Team
 from tests.hierarchy.definitions import with_random_weights
@@ -15,15 +16,17 @@ from tests.support import edges, networks, spelled
 
 def check_removals(network, n_parts=None):
     """Each removal is the first of the edges that a full recomputation puts highest."""
-    division = Division(ct.as_graph(network).links, Team(2))
+    links = ct.as_graph(network).links
+    division = Division(links, Team(2))
     division.divide(n_parts or len(network))
-    sources, targets, weights = division.edges
+    sources, targets, weights = EdgeList.of(links)
     left = igraph.Graph(len(network), list(zip(sources.tolist(), targets.tolist(), strict=True)))
     numbers = list(range(weights.size))
-    for edge, is_bridge in zip(*division.removals(), strict=True):
+    for ends, is_bridge in zip(*division.removals(), strict=True):
         scores = np.array(left.edge_betweenness()) / weights[numbers]
         first = int(np.argmax(scores >= scores.max() * (1 - 1e-11)))
-        assert edge == numbers.pop(first)
+        edge = numbers.pop(first)
+        assert ends.tolist() == [sources[edge], targets[edge]]
         assert is_bridge == (first in left.bridges())
         left.delete_edges(first)
     assert division.labels().tolist() == left.components().membership
@@ -84,6 +87,15 @@ def test_weights_are_strengths():
     assert spelled(ct.girvan_newman(edges("ab bc:9 cd da:9")).cut(2)) == "ad|bc"
 
 
+@pytest.mark.parametrize("unit", [5e-324, 1e-315, 1e-300, 1e300])
+def test_the_unit_of_the_weights_changes_nothing(unit):
+    network = nx.karate_club_graph()
+    expected = ct.girvan_newman(network).linkage
+    for *_, attributes in network.edges(data=True):
+        attributes["weight"] *= unit
+    assert np.array_equal(ct.girvan_newman(network).linkage, expected)
+
+
 def test_threads_change_nothing():
     network = nx.gnm_random_graph(600, 3000, seed=4)
     one, three = (ct.girvan_newman(network, n_communities=30, threads=t) for t in (1, 3))
@@ -124,7 +136,8 @@ def test_progress_counts_removals_or_splits():
 def test_a_long_division_reports_on_the_way():
     calls = []
     ct.girvan_newman(nx.gnm_random_graph(400, 1200, seed=1), progress=lambda *c: calls.append(c))
-    assert calls[0] == ("betweenness", calls[0][2], calls[0][2])
+    *_, (_, scored, total) = (call for call in calls if call[0] == "betweenness")
+    assert (calls[0][0], scored) == ("betweenness", total)
     removed = [done for stage, done, _ in calls if stage == "removing edges"]
     assert removed == sorted(removed)
     assert len(set(removed)) > 3

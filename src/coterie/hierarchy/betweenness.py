@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from coterie.graph.convert import GraphLike, as_graph
 from coterie.graph.graph import undirected_for
 from coterie.hierarchy.edges import EdgeList
-from coterie.hierarchy.paths.traffic import Crew, Traffic, settle
+from coterie.hierarchy.paths.scoring import Scoring, run_on_threads, update
 from coterie.results.views import collector_paused
 from coterie.runtime.progress import Progress, reporting
 from coterie.runtime.threads import Team
@@ -33,18 +33,18 @@ def edge_betweenness(
     """
     team = Team(threads)
     graph = undirected_for("edge_betweenness", as_graph(graph, threads=threads))
-    edges, traffic = EdgeList.of(graph.links), Traffic.of(graph.links, bool(endpoints))
-    crew, is_settled = Crew(traffic, team), False
+    edges, scoring = EdgeList.of(graph.links), Scoring.of(graph.links, bool(endpoints))
+    searches, is_done = scoring.searches(), False
     with reporting(progress) as report:
-        while not is_settled:
-            is_settled = settle(traffic)
-            crew.run_errand(report)
+        while not is_done:
+            is_done = update(scoring, searches[0])
+            run_on_threads(scoring, searches, team, report)
     if not endpoints:  # all that is left of a difference
-        traffic.scores[traffic.scores < _ROUNDING * graph.n_nodes] = 0
+        scoring.scores[scoring.scores < _ROUNDING * graph.n_nodes] = 0
 
     names = graph.nodes.astype(object)  # so that a node's edges share one object
     ends = zip(names[edges.sources].tolist(), names[edges.targets].tolist(), strict=True)
     with collector_paused():
-        scores = dict(zip(ends, traffic.scores.tolist(), strict=True))
+        scores = dict(zip(ends, scoring.scores.tolist(), strict=True))
     scores.update(((node, node), 0.0) for node in names[graph.loops > 0])
     return scores

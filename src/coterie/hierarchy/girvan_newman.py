@@ -41,9 +41,9 @@ def girvan_newman(
     with reporting(progress) as report:
         division.divide(wanted, report)
 
-    nodes, is_first = division.parts()
-    undivided = np.column_stack([nodes[:-1], nodes[1:]])[~is_first[1:]]
+    labels = division.labels()
+    nodes = labels.argsort(kind="stable")
+    undivided = np.column_stack([nodes[:-1], nodes[1:]])[np.diff(labels[nodes]) == 0]
     removed, is_bridge = division.removals()
-    bridges = removed[is_bridge][::-1]
-    splits = np.column_stack([division.edges.sources[bridges], division.edges.targets[bridges]])
-    return dendrogram_of(graph, np.vstack([undivided, splits]), undivided=len(undivided))
+    merges = np.vstack([undivided, removed[is_bridge][::-1]])
+    return dendrogram_of(graph, merges, undivided=len(undivided))

@@ -70,8 +70,8 @@ def live_row(network: Network, node: int) -> range:
 
 
 @inlined
-def remove_edge(network: Network, one: int, other: int) -> None:
-    for node, neighbour in ((one, other), (other, one)):
+def remove_edge(network: Network, ends: Indices) -> None:
+    for node, neighbour in ((ends[0], ends[1]), (ends[1], ends[0])):
         entry = network.starts[node]
         while network.neighbours[entry] != neighbour:
             entry += 1
@@ -82,14 +82,14 @@ def remove_edge(network: Network, one: int, other: int) -> None:
 
 @kernel
 def find_blocks(
-    network: Network, first: int, last: int, descent: Descent, blocks: Blocks
+    network: Network, roots: Indices, descent: Descent, blocks: Blocks
 ) -> tuple[int, int]:
-    """Divide the components of the nodes `first` to `last`, and count their nodes and blocks.
+    """Divide the components of `roots`, and count their nodes and blocks.
 
     Hopcroft and Tarjan (1973), "Efficient algorithms for graph manipulation".
     """
     n_reached = n_blocks = int64(0)
-    for root in range(first, last):
+    for root in roots:
         if descent.ranks[root] == UNSET:
             earlier = n_blocks
             n_reached, n_blocks = _descend(network, root, descent, blocks, n_reached, n_blocks)

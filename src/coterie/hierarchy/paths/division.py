@@ -8,8 +8,9 @@ from coterie.graph.adjacency import Adjacency
 from coterie.graph.groups import UNSET
 from coterie.hierarchy.edges import EdgeList
 from coterie.hierarchy.paths.blocks import Blocks, find_blocks, live_row
-from coterie.hierarchy.paths.traffic import Crew, Traffic, explore, remove, settle
-from coterie.runtime.arrays import Flags, Floats, Indices, Records
+from coterie.hierarchy.paths.brandes import Search
+from coterie.hierarchy.paths.scoring import Scoring, remove, run_on_threads, update
+from coterie.runtime.arrays import Flags, Floats, Indices
 from coterie.runtime.kernels import inlined, int64, kernel
 from coterie.runtime.progress import Report, silent
 from coterie.runtime.ranking import new_ranking, set_score, top_item
@@ -17,125 +18,85 @@ from coterie.runtime.threads import Team
 
 _IGNORED_BITS = 22  # of a score's 52, so that rounding errors do not decide ties
 
-_TALLY = np.dtype(
-    [
-        ("n_removed", "i8"),
-        ("n_parts", "i8"),
-        ("n_split", "i8"),  # the nodes of the component that has just split, until both are settled
-    ]
-)
 
-
-class _Log(NamedTuple):
-    edges: EdgeList
-    ranking: Floats  # of the edges, in which each component's busiest competes
-    scored_sizes: Indices  # at least those of the nodes' components, when last scored from nothing
-    removed: Indices
+class _Edges(NamedTuple):
+    ends: Indices  # a row for each
+    weights: Floats
+    ranking: Floats  # in which each component's busiest competes
+    removed: Indices  # in order
     is_bridge: Flags  # beside `removed`
-    tally: Records  # one record
 
 
 class Division:
     """A graph that falls apart as it loses its edges of highest betweenness over weight."""
 
     def __init__(self, links: Adjacency, team: Team) -> None:
-        self.edges, self._traffic = EdgeList.of(links), Traffic.of(links)
-        self._crew = Crew(self._traffic, team)
-        n, m = links.n_nodes, self.edges.weights.size
-        tally = np.array([(0, np.count_nonzero(self._traffic.blocks.places == UNSET), 0)], _TALLY)
-        history = np.empty(m, np.uint32), np.empty(m, bool), tally
-        self._log = _Log(self.edges, new_ranking(m), np.full(n, n, np.uint32), *history)
-
-    @property
-    def n_parts(self) -> int:
-        return int(self._log.tally["n_parts"][0])
-
-    def removals(self) -> tuple[Indices, Flags]:
-        """The edges that are gone, in order, and whether each split a component."""
-        count = self._log.tally["n_removed"][0]
-        return self._log.removed[:count], self._log.is_bridge[:count]
-
-    def parts(self) -> tuple[Indices, Flags]:
-        """The nodes, a component after another, and whether each is the first of its component."""
-        n = self._log.scored_sizes.size
-        blocks = Blocks.for_nodes(n)
-        find_blocks(self._traffic.network, 0, n, self._traffic.descent, blocks)
-        return blocks.reached, blocks.places[blocks.reached] == UNSET
-
-    def labels(self) -> Indices:
-        """Each node's component, numbered in order of first node."""
-        nodes, is_first = self.parts()
-        labels = np.empty_like(nodes)
-        labels[nodes] = is_first.cumsum() - 1
-        return labels
+        self._scoring, self._team, self._n_nodes = Scoring.of(links), team, links.n_nodes
+        self._searches = self._scoring.searches()
+        sources, targets, weights = EdgeList.of(links)
+        weights = np.ldexp(weights, 1023 - np.frexp(weights.max(initial=0))[1])  # against underflow
+        ends, m = np.column_stack([sources, targets]), weights.size
+        self._edges = _Edges(ends, weights, new_ranking(m), np.empty(m, "u4"), np.empty(m, bool))
+        self.n_removed = 0
+        self.n_parts = int(np.count_nonzero(self._scoring.blocks.places == UNSET))
 
     def divide(self, n_parts: int, report: Report = silent) -> None:
         """Remove edges until there are `n_parts` components, which is at most one a node."""
-        while not _divide(self._traffic, self._log, n_parts):
-            has_begun = self._log.tally["n_removed"][0] > 0
-            self._crew.run_errand(silent if has_begun else report)
-            if has_begun:
-                self._report(n_parts, report)
-        self._report(n_parts, report)
+        while self.n_parts < n_parts:
+            first_report = silent if self.n_removed else report
+            run_on_threads(self._scoring, self._searches, self._team, first_report)
+            self.n_removed, self.n_parts = _remove_some(
+                self._scoring, self._searches[0], self._edges, self.n_removed, self.n_parts, n_parts
+            )
+            if self.n_removed and n_parts < self._n_nodes:
+                report("splitting", self.n_parts, n_parts)
+            elif self.n_removed:
+                report("removing edges", self.n_removed, self._edges.weights.size)
 
-    def _report(self, n_parts: int, report: Report) -> None:
-        if n_parts < self._log.scored_sizes.size:
-            report("splitting", min(self.n_parts, n_parts), n_parts)
-        else:
-            report("removing edges", int(self._log.tally["n_removed"][0]), self._log.removed.size)
+    def removals(self) -> tuple[Indices, Flags]:
+        """The ends of the edges that are gone, in order, and whether each split a component."""
+        edges, count = self._edges, self.n_removed
+        return edges.ends[edges.removed[:count]], edges.is_bridge[:count]
+
+    def labels(self) -> Indices:
+        """Each node's component, numbered in order of first node."""
+        labels, blocks = np.arange(self._n_nodes, dtype=np.uint32), Blocks.for_nodes(self._n_nodes)
+        find_blocks(self._scoring.network, labels, self._scoring.descent, blocks)
+        labels[blocks.reached] = (blocks.places[blocks.reached] == UNSET).cumsum() - 1
+        return labels
 
 
 @kernel
-def _divide(traffic: Traffic, log: _Log, n_parts: int) -> bool:
-    """Until this returns true, call `Crew.run_errand` and try again."""
-    tally = log.tally[0]
-    while tally.n_parts < n_parts and settle(traffic):
-        _nominate(traffic, log)
-        n_split = tally.n_split
-        if n_split:
-            root, tally.n_split = log.edges.targets[log.removed[tally.n_removed - 1]], 0
-        else:
-            edge = top_item(log.ranking)
-            set_score(log.ranking, edge, -np.inf)
-            root = log.edges.sources[edge]
-            is_bridge = remove(traffic, int64(root), int64(log.edges.targets[edge]))
-            log.removed[tally.n_removed], log.is_bridge[tally.n_removed] = edge, is_bridge
-            tally.n_removed += 1
-            if is_bridge:
-                tally.n_parts += 1
-                tally.n_split = n_split = traffic.agenda[0].n_nodes
-        if n_split:
-            _open_side(traffic, log, int64(root), n_split)
-    return tally.n_parts >= n_parts
+def _remove_some(
+    scoring: Scoring, search: Search, edges: _Edges, n_removed: int, n_parts: int, n_wanted: int
+) -> tuple[int, int]:
+    """Go on until `n_wanted` parts or until `update` stops. Returns the new counts."""
+    while n_parts < n_wanted and update(scoring, search):
+        _rank_busiest(scoring, edges)
+        edges.removed[n_removed] = edge = top_item(edges.ranking)
+        set_score(edges.ranking, edge, -np.inf)
+        edges.is_bridge[n_removed] = is_bridge = remove(scoring, edges.ends[edge])
+        n_removed, n_parts = n_removed + 1, n_parts + is_bridge
+    return n_removed, n_parts
 
 
 @inlined
-def _open_side(traffic: Traffic, log: _Log, root: int, n_split: int) -> None:
-    """Put on the agenda what `root` has kept of a component of `n_split` nodes."""
-    size = explore(traffic, root)
-    # Scores shrink with their component, and must not inherit the errors of large ones.
-    if 2 * size > log.scored_sizes[root]:
-        traffic.agenda[0].n_lost = n_split - size
-    else:
-        for node in traffic.blocks.reached[:size]:
-            log.scored_sizes[node] = size
-
-
-@inlined
-def _nominate(traffic: Traffic, log: _Log) -> None:
-    """Enter in the ranking the first of the least calm edges, of each component just settled.
-
-    Calm is weight over betweenness, which cannot overflow, as a float's leading bits.
-    """
-    network, least, first = traffic.network, np.inf, int64(0)
-    for rank in range(traffic.agenda[0].n_nodes - 1, -1, -1):
-        node = traffic.blocks.reached[rank]
+def _rank_busiest(scoring: Scoring, edges: _Edges) -> None:
+    """Enter in the ranking the first of the busiest edges, of each component just scored."""
+    network, most, busiest = scoring.network, -np.inf, int64(0)
+    for rank in range(scoring.backlog[0].n_nodes - 1, -1, -1):
+        node = scoring.blocks.reached[rank]
         for entry in live_row(network, node):
             edge = network.edges[entry]
-            bits = np.float64(log.edges.weights[edge] / traffic.scores[edge]).view(np.int64)
-            calm = float((bits + (1 << (_IGNORED_BITS - 1))) >> _IGNORED_BITS)
-            if calm < least or (calm == least and edge < first):
-                least, first = calm, edge
-        if traffic.blocks.places[node] == UNSET and least < np.inf:
-            set_score(log.ranking, first, -least)
-            least = np.inf
+            load = -_rounded(edges.weights[edge] / scoring.scores[edge])  # which cannot overflow
+            if load > most or (load == most and edge < busiest):
+                most, busiest = load, edge
+        if scoring.blocks.places[node] == UNSET and most > -np.inf:  # a component ends at its root
+            set_score(edges.ranking, busiest, most)
+            most = -np.inf
+
+
+@inlined
+def _rounded(value: float) -> float:
+    """The leading bits of a positive float, which order it among others."""
+    return float((np.float64(value).view(np.int64) + (1 << (_IGNORED_BITS - 1))) >> _IGNORED_BITS)

@@ -11,23 +11,23 @@ from coterie.hierarchy.paths.lanes import WIDTH
 from coterie.runtime.arrays import Floats, Indices, Records
 from coterie.runtime.kernels import inlined, int64, kernel
 
-_TERMS = np.dtype(
+_PLAN = np.dtype(
     [
         ("n_nodes", "i8"),
         ("n_levels", "i8"),  # of a breadth-first search
-        ("n_sources", "i8"),  # 0 once the errand is done
+        ("n_sources", "i8"),  # 0 once the job is done
         ("rate", "f8"),  # each source sends each node this, times both their masses
-        ("closed", "u8"),  # the entry whose flow is to be diverted, or `UNSET`
+        ("closed", "u8"),  # the entry that the flow is to make a detour around, or `UNSET`
     ]
 )
 
 _NEAR_ONE, _NEAR_OTHER, _SETTLED, _TAKEN = 1, 2, 4, 8
 
 
-class Errand(NamedTuple):
+class Job(NamedTuple):
     """The arrays have room for any block. The block's head is its last node."""
 
-    terms: Records  # one record
+    plan: Records  # one record
     links: Adjacency
     edges: Indices  # each entry's place in the `EdgeList`
     masses: Floats
@@ -36,19 +36,17 @@ class Errand(NamedTuple):
     states: Indices
 
     @staticmethod
-    def for_graph(graph: Adjacency) -> "Errand":
+    def for_graph(graph: Adjacency) -> "Job":
         n, n_entries = graph.n_nodes + 1, graph.neighbours.size + 1
         links = Adjacency(np.zeros(n, np.int64), np.empty(n_entries, np.uint32), np.empty(0))
         nodes = (np.empty(n, np.uint32) for _ in range(3))
-        return Errand(
-            np.zeros(1, _TERMS), links, np.empty(n_entries, np.uint32), np.empty(n), *nodes
-        )
+        return Job(np.zeros(1, _PLAN), links, np.empty(n_entries, np.uint32), np.empty(n), *nodes)
 
 
 @kernel
-def cut_out(network: Network, blocks: Blocks, block: int, errand: Errand) -> None:
-    """Copy a block into `errand`."""
-    offsets, neighbours, filled = errand.links.offsets, errand.links.neighbours, 0
+def copy_block(network: Network, blocks: Blocks, block: int, job: Job) -> None:
+    """Copy a block into `job`."""
+    offsets, neighbours, filled = job.links.offsets, job.links.neighbours, 0
     start = blocks.offsets[block]
     head = blocks.offsets[block + 1] - 1 - start
     head_node = blocks.members[start + head]
@@ -57,43 +55,35 @@ def cut_out(network: Network, blocks: Blocks, block: int, errand: Errand) -> Non
             neighbour = network.neighbours[entry]
             other = head if neighbour == head_node else blocks.places[neighbour] - start
             neighbours[np.uint64(filled)] = other
-            errand.edges[np.uint64(filled)] = network.edges[entry]
+            job.edges[np.uint64(filled)] = network.edges[entry]
             filled += (neighbour == head_node) | ((other >= 0) & (other < head))
-        offsets[member + 1], errand.masses[member] = filled, blocks.masses[start + member]
+        offsets[member + 1], job.masses[member] = filled, blocks.masses[start + member]
     # A hub may head many blocks, so its own row is too long to read for each.
     for member in range(head):
-        for entry in row(errand.links, member):
+        for entry in row(job.links, member):
             if neighbours[entry] == head:
-                neighbours[filled], errand.edges[filled] = member, errand.edges[entry]
+                neighbours[filled], job.edges[filled] = member, job.edges[entry]
                 filled += 1
-    offsets[head + 1], errand.masses[head] = filled, blocks.masses[start + head]
-    errand.terms[0].n_nodes = head + 1
+    offsets[head + 1], job.masses[head] = filled, blocks.masses[start + head]
+    job.plan[0].n_nodes = head + 1
 
 
 @inlined
-def from_head(errand: Errand, rate: float) -> None:
-    """Send `rate` from the head alone, as if its mass were 1."""
-    terms = errand.terms[0]
-    errand.sources[0], errand.masses[terms.n_nodes - 1] = terms.n_nodes - 1, 1.0
-    terms.n_levels, terms.n_sources, terms.rate, terms.closed = 0, 1, rate, UNSET
-
-
-@inlined
-def from_everyone(errand: Errand) -> None:
+def plan_all_pairs(job: Job) -> None:
     """Send between all pairs. A sweep fills a batch around each node that is still free, since
     sources that lie close together share most of their steps."""
-    terms, states, n_taken = errand.terms[0], errand.states, int64(0)
-    _sweep(errand, n_taken, n_taken)
-    for node in errand.queue[: terms.n_nodes]:
+    plan, states, n_taken = job.plan[0], job.states, int64(0)
+    _sweep(job, n_taken, n_taken)
+    for node in job.queue[: plan.n_nodes]:
         if states[node] != _TAKEN:
-            n_taken = _fill_batch(errand, node, n_taken)
-    terms.n_sources, terms.rate, terms.closed = terms.n_nodes, 0.5, UNSET  # pairs meet twice
+            n_taken = _fill_batch(job, node, n_taken)
+    plan.n_sources, plan.rate, plan.closed = plan.n_nodes, 0.5, UNSET  # pairs meet twice
 
 
 @inlined
-def _fill_batch(errand: Errand, root: int, n_taken: int) -> int:
+def _fill_batch(job: Job, root: int, n_taken: int) -> int:
     """Take `root` as a source, and the free nodes around it until its batch is full."""
-    links, sources, states = errand.links, errand.sources, errand.states
+    links, sources, states = job.links, job.sources, job.states
     sources[n_taken], states[root] = root, _TAKEN
     head, tail, limit = n_taken, n_taken + 1, (n_taken // WIDTH + 1) * WIDTH
     while head < tail < limit:
@@ -107,39 +97,39 @@ def _fill_batch(errand: Errand, root: int, n_taken: int) -> int:
 
 
 @inlined
-def around_edge(errand: Errand, other: int) -> None:
+def plan_detour(job: Job, other: int) -> None:
     """Divert the flow on the edge between the head and `other`.
 
     A shortest path through the edge joins a node that is nearer one end to a node that is nearer
     the other, so the smaller of those two sets will do as sources.
     """
-    terms, sides, one = errand.terms[0], errand.states, errand.terms[0].n_nodes - 1
-    _sweep(errand, one, other)
+    plan, sides, one = job.plan[0], job.states, job.plan[0].n_nodes - 1
+    _sweep(job, one, other)
     lead = 0
-    for side in sides[: terms.n_nodes]:
+    for side in sides[: plan.n_nodes]:
         lead += (side & _NEAR_ONE != 0) - (side & _NEAR_OTHER != 0)
     near, far = (one, other) if lead <= 0 else (other, one)
     n_sources = 0
-    for node in errand.queue[: terms.n_nodes]:
-        errand.sources[n_sources] = node
+    for node in job.queue[: plan.n_nodes]:
+        job.sources[n_sources] = node
         n_sources += sides[node] == sides[near]
-    closed = errand.links.offsets[near]
-    while errand.links.neighbours[closed] != far:
+    closed = job.links.offsets[near]
+    while job.links.neighbours[closed] != far:
         closed += 1
-    terms.n_sources, terms.rate, terms.closed = n_sources, -1.0, closed
+    plan.n_sources, plan.rate, plan.closed = n_sources, -1.0, closed
 
 
 @inlined
-def _sweep(errand: Errand, one: int, other: int) -> None:
+def _sweep(job: Job, one: int, other: int) -> None:
     """Queue the nodes by their distance from one or two, and note which of those are nearest."""
-    links, sides, queue = errand.links, errand.states, errand.queue
-    for node in range(errand.terms[0].n_nodes):
+    links, sides, queue = job.links, job.states, job.queue
+    for node in range(job.plan[0].n_nodes):
         sides[node] = 0
     queue[0], queue[1], sides[one], sides[other] = one, other, _NEAR_ONE, _NEAR_OTHER
-    level_start, tail, errand.terms[0].n_levels = 0, 1 + (one != other), 0
+    level_start, tail, job.plan[0].n_levels = 0, 1 + (one != other), 0
     while level_start < tail:
         level, level_start = queue[level_start:tail], tail
-        errand.terms[0].n_levels += 1
+        job.plan[0].n_levels += 1
         for node in level:
             sides[node] |= _SETTLED
         for node in level:
