@@ -25,7 +25,7 @@ MAX_MEMBERS = 2**27  # over all maximal cliques, at about 20 bytes each
 _SLICE = 4_000_000  # words compared between looks for Ctrl-C
 
 
-class _Room(NamedTuple):
+class _Scratch(NamedTuple):
     """One node's cliques, as far as they lie among its earlier neighbours."""
 
     places: Indices  # each earlier neighbour's bit, plus 1
@@ -40,7 +40,7 @@ def chained_cliques(core: Core, k: int, report: Report) -> tuple[Indices, Indice
     by_node = group_by(cliques.members, n)
     by_node.members[:] = singletons(sizes.size).repeat(sizes)[by_node.members]
     counts = np.diff(by_node.offsets)
-    room = _Room(
+    scratch = _Scratch(
         np.zeros(n, np.uint32),
         np.empty((counts * (core.n_earlier // WORD + 1)).max(), np.uint64),
         np.empty(counts.max(), np.uint32),
@@ -48,7 +48,7 @@ def chained_cliques(core: Core, k: int, report: Report) -> tuple[Indices, Indice
     sets, state = singletons(sizes.size), (0, 0, 0)
     while (node := state[0]) < n:
         report("Chaining cliques", by_node.offsets[node], cliques.members.size)
-        state = _chain(core, k, cliques, by_node, room, sets, _SLICE, *state)
+        state = _chain(core, k, cliques, by_node, scratch, sets, _SLICE, *state)
     flatten(sets)
     members, labels = singletons(n).repeat(counts), sets[by_node.members]
     is_new = np.ones(members.size, bool)
@@ -76,7 +76,7 @@ def _chain(
     k: int,
     cliques: NodeSets,
     by_node: Groups,
-    room: _Room,
+    scratch: _Scratch,
     sets: Indices,
     budget: int,
     node: int,
@@ -87,12 +87,12 @@ def _chain(
     work = 0
     while node < core.nodes.size and work < budget:
         own = by_node.members[by_node.offsets[node] : by_node.offsets[node + 1]]
-        rows = table(room.bits, own.size, (core.n_earlier[node] + WORD - 1) // WORD)
+        rows = table(scratch.bits, own.size, (core.n_earlier[node] + WORD - 1) // WORD)
         if place == 0:
-            n_rows, place = _load(core, k, cliques, node, own, rows, room), 1
+            n_rows, place = _load(core, k, cliques, node, own, rows, scratch), 1
             work += 16 * own.size + 1
         while place < n_rows and work < budget:
-            work += _compare(k, rows, n_rows, place, room.names, sets) * rows.shape[1]
+            work += _compare(k, rows, n_rows, place, scratch.names, sets) * rows.shape[1]
             place += 1
         if place >= n_rows:
             node, place = node + 1, 0
@@ -101,25 +101,25 @@ def _chain(
 
 @inlined
 def _load(
-    core: Core, k: int, cliques: NodeSets, node: int, own: Indices, rows: Bits, room: _Room
+    core: Core, k: int, cliques: NodeSets, node: int, own: Indices, rows: Bits, scratch: _Scratch
 ) -> int:
     """Give a row to each of `own` with enough earlier nodes, a largest first. Returns how many."""
     for place, neighbour in enumerate(earlier(core, node)):
-        room.places[neighbour] = place + 1
+        scratch.places[neighbour] = place + 1
     n_rows = largest = most = 0
     for clique in own:
         fill(rows[n_rows], 0)
         for member in cliques.members[cliques.offsets[clique] : cliques.offsets[clique + 1]]:
-            if room.places[member]:
-                add(rows[n_rows], room.places[member] - 1)
-        size, room.names[n_rows] = size_of(rows[n_rows]), clique
+            if scratch.places[member]:
+                add(rows[n_rows], scratch.places[member] - 1)
+        size, scratch.names[n_rows] = size_of(rows[n_rows]), clique
         if size > most:
             largest, most = n_rows, size
         n_rows += size >= k - 2
     for neighbour in earlier(core, node):
-        room.places[neighbour] = 0
+        scratch.places[neighbour] = 0
     if n_rows:
-        room.names[0], room.names[largest] = room.names[largest], room.names[0]
+        scratch.names[0], scratch.names[largest] = scratch.names[largest], scratch.names[0]
         for word in range(rows.shape[1]):
             rows[0, word], rows[largest, word] = rows[largest, word], rows[0, word]
     return n_rows

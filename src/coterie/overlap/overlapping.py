@@ -7,9 +7,9 @@ from coterie.graph.graph import Graph, undirected_for
 from coterie.measures.memberships import Memberships
 from coterie.measures.nulls import null_model
 from coterie.optimize.maximise import find_labels
-from coterie.overlap.leftovers import with_leftovers
+from coterie.overlap.cleanup import cleaned, without_loners
+from coterie.overlap.hidden import with_hidden
 from coterie.overlap.scale import fitted_homes, subdivided
-from coterie.overlap.tidying import tidied, without_loners
 from coterie.overlap.widening import Widener
 from coterie.results.cover import Cover, cover_of
 from coterie.runtime.progress import Progress, Report, reporting
@@ -56,12 +56,12 @@ def overlapping(
         if not links.neighbours.size:
             held = Memberships.from_labels(np.arange(graph.n_nodes))
         elif resolution is None:
-            held = tidied(links, _at_own_scale(plain, seed, team, report), team)
+            held = cleaned(links, _at_own_scale(plain, seed, team, report), team)
         else:
             homes = find_labels(plain, null, seed, team, report=report)
             widener = Widener(links, homes, team, report)
             widener.sweep(3)
-            held = tidied(links, widener.held, team)
+            held = cleaned(links, widener.held, team)
     return cover_of(graph, held)
 
 
@@ -72,7 +72,7 @@ def _at_own_scale(graph: Graph, seed: int, team: Team, report: Report) -> Member
     for _ in range(2 if graph.n_edges <= _SMALL_EDGES else 1):
         widener.sweep()
         n_before = np.count_nonzero(np.bincount(widener.held.labels))
-        widener.held = with_leftovers(links, widener.held, team)
+        widener.held = with_hidden(links, widener.held, team)
         widener.relabel(subdivided(links, widener.held, seed, team, report))
         if widener.held.labels.max() < _GROWTH * n_before:
             break

@@ -33,8 +33,6 @@ from coterie.runtime.progress import Report
 from coterie.runtime.threads import Team
 
 _MIN_RESOLUTION = 1.5  # a lower fit says no more than the usual 1
-_MAX_SPLITS = 4
-_FREE_SEATS = 2**15  # beyond these, another round must be much smaller than the first
 _FAINT = 1e-200  # beside the heaviest edge
 
 
@@ -61,25 +59,16 @@ def subdivided(
     links: Adjacency, held: Memberships, seed: int, team: Team, report: Report
 ) -> Indices:
     """A new label for each seat, with each community that falls into clear parts divided."""
-    labels, owners = held.labels.copy(), held.owners()
-    seats = np.arange(labels.size)  # those that may still be divided, in the order of `held`
-    for _ in range(_MAX_SPLITS):
-        graph, wholes = _seat_graph(links, held, team), renumber(held.labels.copy())[0]
-        if not graph.n_edges:
-            break
-        parts = _quick_labels(graph, _local_null(graph, wholes), seed, team, report)
-        divides = (_fit(graph, wholes, parts, team).saving > 0)[wholes]
-        seats, parts = seats[divides], parts[divides]
-        labels[seats] = labels.max() + 1 + parts
-        if seats.size > max(_FREE_SEATS, labels.size // 4) or not seats.size:
-            break
-        seats = seats[np.lexsort((parts, owners[seats]))]
-        held = Memberships.from_pairs(held.n_nodes, owners[seats], labels[seats])
-    return renumber(labels)[0]
+    graph, wholes = _seat_graph(links, held, team), renumber(held.labels.copy())[0]
+    if not graph.n_edges:
+        return wholes
+    parts = _quick_labels(graph, _local_null(graph, wholes), seed, team, report)
+    divides = (_fit(graph, wholes, parts, team).saving > 0)[wholes]
+    return renumber(np.where(divides, wholes.max() + 1 + parts, wholes))[0]
 
 
 def _quick_labels(graph: Graph, null: NullModel, seed: int, team: Team, report: Report) -> Indices:
-    """One iteration of Louvain. The communities need not be connected, as tidying sees to that."""
+    """One iteration of Louvain. The cleanup will split any community that is not connected."""
     base = first_level(graph.links, null)
     search = Search(base, graph.total_weight, refines=False, seed=seed, team=team, report=report)
     return renumber(search.run(iterations=1))[0]
@@ -120,13 +109,13 @@ def _seat_graph(links: Adjacency, held: Memberships, team: Team) -> Graph:
     neighbours = np.empty(offsets[-1], np.uint32)
     weights = np.empty(offsets[-1] if links.weights.size else 0)
     rows = offsets[:-1].copy(), neighbours, weights
-    team.run(_link, links.n_nodes, scan_work(links, held), links, held, *rows)
+    team.run(_link_seats, links.n_nodes, scan_work(links, held), links, held, *rows)
     weights = np.maximum(weights / weights.max(initial=0), _FAINT)
     return Graph(np.arange(count), Adjacency.of(offsets, neighbours, weights), np.zeros(count))
 
 
 @kernel
-def _link(
+def _link_seats(
     first: int,
     last: int,
     links: Adjacency,

@@ -23,8 +23,8 @@ from coterie.runtime.threads import PerWorker, Team
 _CAUTION = 0.7  # firm choices miss some overlap, so the odds that they show are taken in part
 _MIN_EDGES = 2  # one edge is never evidence
 _MAX_NOISE = 0.95
-_AUDIBLE = 32  # a neighbour in more communities is no evidence, which keeps such a hub cheap
-_COUNTED = 16  # nodes in more communities than this share their odds
+_MAX_SEATS = 32  # a neighbour in more communities is no evidence, which keeps such a hub cheap
+_MAX_COUNTED = 16  # nodes in more communities than this share their odds
 _LEAST = 1e-308  # a lower strength has no finite inverse
 _FAINT = 1e-30  # keeps ratios of extreme weights finite
 
@@ -51,7 +51,7 @@ class _Evidence(NamedTuple):
     closeness: Floats  # `weight`, times the far ends' shares
     listed: Indices  # the communities that pull, and then the candidates
     chance: Floats  # a candidate's share of the other nodes' volume
-    promise: Floats  # what orders the candidates
+    priority: Floats  # what orders the candidates
 
     @staticmethod
     def of(count: int) -> "_Evidence":
@@ -78,7 +78,7 @@ class Widener:
         self._report = report
         self._total, n = float(self._strengths.sum()), homes.size
         self._stray = 2 * cut_weight(links, homes, team) / self._total
-        self._log_odds = np.zeros(_COUNTED + 1)
+        self._log_odds = np.zeros(_MAX_COUNTED + 1)
         starts = offsets_of(links.counts() // _MIN_EDGES + 1)
         room = np.empty(starts[-1], np.uint32)
         self._choices = _Choices(homes.copy(), starts, np.empty(n, np.int64), room, np.empty(n))
@@ -104,7 +104,7 @@ class Widener:
         self._team.split(choose, links.n_nodes, 4 * links.offsets)
         self.held = _gathered(choices)
         self._stray = 1 - float(choices.explained.sum()) / links.neighbours.size
-        counts = np.bincount(choices.counts.clip(max=_COUNTED), minlength=_COUNTED + 1)
+        counts = np.bincount(choices.counts.clip(max=_MAX_COUNTED), minlength=_MAX_COUNTED + 1)
         self._log_odds = _CAUTION * np.log(counts + 1)
 
     def relabel(self, labels: Indices) -> None:
@@ -146,8 +146,8 @@ def _choose(
         for place in range(size):
             chosen[place] = label = evidence.listed[place]
             choices.explained[node] += evidence.weight[label]
-            evidence.promise[label] = -float(label)
-        _sort_falling(chosen, evidence.promise)
+            evidence.priority[label] = -float(label)
+        _sort_falling(chosen, evidence.priority)
         for label in evidence.listed[:n_listed]:
             evidence.pull[label] = evidence.weight[label] = evidence.closeness[label] = 0.0
             evidence.edges[label] = 0
@@ -163,28 +163,28 @@ def _collect(links: Adjacency, model: _Model, node: int, evidence: _Evidence) ->
         load_ahead(links, held, entry)
         weight, other = max(weight_at(links, entry) * scale, _FAINT), int64(links.neighbours[entry])
         count = n_seats(held, other)
-        if count <= _AUDIBLE:
+        if count <= _MAX_SEATS:
             for seat in seats_of(held, other):
                 label = evidence.listed[n_listed] = held.labels[seat]
                 n_listed += pull[label] == 0
                 pull[label] += weight / count
             if count == 1:
-                _credit(evidence, label, weight, count)
+                _add_edge(evidence, label, weight, count)
             has_shared |= count > 1
     if has_shared:
         for entry in row(links, node):
             other = int64(links.neighbours[entry])
-            if 1 < n_seats(held, other) <= _AUDIBLE:
+            if 1 < n_seats(held, other) <= _MAX_SEATS:
                 label = held.labels[held.offsets[other]]
                 for seat in seats_of(held, other):
                     label = held.labels[seat] if pull[held.labels[seat]] > pull[label] else label
                 weight = max(weight_at(links, entry) * scale, _FAINT)
-                _credit(evidence, label, weight, n_seats(held, other))
+                _add_edge(evidence, label, weight, n_seats(held, other))
     return n_listed
 
 
 @inlined
-def _credit(evidence: _Evidence, label: int, weight: float, far_seats: int) -> None:
+def _add_edge(evidence: _Evidence, label: int, weight: float, far_seats: int) -> None:
     evidence.edges[label] += 1
     evidence.weight[label] += weight
     evidence.closeness[label] += weight / far_seats
@@ -192,7 +192,7 @@ def _credit(evidence: _Evidence, label: int, weight: float, far_seats: int) -> N
 
 @inlined
 def _shortlist(model: _Model, node: int, n_listed: int, evidence: _Evidence) -> int:
-    """List the candidates first, by falling promise, and count them. The home is always one."""
+    """List the candidates first, by falling priority, and count them. The home is always one."""
     listed, count = evidence.listed, 1
     if evidence.pull[listed[0]] <= _FAINT and model.volumes[listed[0]] > model.strengths[node]:
         for place in range(1, n_listed):  # its neighbours have left, so it follows them
@@ -210,8 +210,8 @@ def _shortlist(model: _Model, node: int, n_listed: int, evidence: _Evidence) -> 
         own = model.strengths[node] * model.held.shares[seat] if seat >= 0 else 0.0
         evidence.chance[label] = min(max((model.volumes[label] - own) / others, _FAINT), 1.0)
         support = _support(model, evidence, label, int64(2))
-        evidence.promise[label] = support + math.log(evidence.chance[label])
-    _sort_falling(listed[:count], evidence.promise)
+        evidence.priority[label] = support + math.log(evidence.chance[label])
+    _sort_falling(listed[:count], evidence.priority)
     return count
 
 
@@ -220,8 +220,8 @@ def _best_size(model: _Model, n_candidates: int, evidence: _Evidence) -> int:
     """How many of the first candidates make the likeliest set. Large sizes are tried in strides."""
     best, highest, size = 1, -math.inf, 0
     while size < n_candidates:
-        size = min(size + 1 + size // _COUNTED, n_candidates)
-        score, unclaimed = model.log_odds[min(size, _COUNTED)], 1.0
+        size = min(size + 1 + size // _MAX_COUNTED, n_candidates)
+        score, unclaimed = model.log_odds[min(size, _MAX_COUNTED)], 1.0
         for place in range(size):
             label = evidence.listed[place]
             chance = evidence.chance[label]

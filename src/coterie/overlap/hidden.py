@@ -22,10 +22,10 @@ from coterie.runtime.threads import Team
 
 _MIN_SIZE = 4
 _MIN_DENSITY = 0.25
-_MAX_WORK = 64  # steps an edge; leftovers any denser than this are one great tangle
+_MAX_WORK = 64  # steps an edge; stray edges any denser than this are one great tangle
 
 
-def with_leftovers(links: Adjacency, held: Memberships, team: Team) -> Memberships:
+def with_hidden(links: Adjacency, held: Memberships, team: Team) -> Memberships:
     """`held`, and a new community for each dense chain of triangles among the stray edges."""
     n = links.n_nodes
     core = ordered_core(stray_links(links, held, team), _MIN_SIZE - 1)

@@ -22,17 +22,17 @@ _MIN_SIZE = 3
 def without_loners(links: Adjacency, held: Memberships, homes: Indices, team: Team) -> Memberships:
     """`held`, with each node that is with none of its neighbours in the nearest one's home."""
     labels = held.labels.copy()
-    changing = Memberships.of(held.offsets, labels, held.shares)
-    team.solo().run(_follow, held.n_nodes, links.offsets, links, changing, labels, homes.copy())
+    moving = Memberships.of(held.offsets, labels, held.shares)
+    team.solo().run(_move_loners, held.n_nodes, links.offsets, links, moving, labels, homes.copy())
     return Memberships.from_pairs(held.n_nodes, held.owners(), labels)
 
 
-def tidied(links: Adjacency, held: Memberships, team: Team) -> Memberships:
+def cleaned(links: Adjacency, held: Memberships, team: Team) -> Memberships:
     """The connected pieces of the communities, weighed by their members' edges in them."""
     weights, pieces = inner_pieces(links, held, team)
     pieces, count = renumber(pieces)
     held = Memberships.from_pairs(held.n_nodes, held.owners(), pieces, weights)
-    held = held.where(_not_scraps(held)[held.labels])
+    held = held.where(_worth_keeping(held)[held.labels])
 
     offsets, members = held.members(count)
     is_inside = np.zeros(count, bool)
@@ -41,19 +41,19 @@ def tidied(links: Adjacency, held: Memberships, team: Team) -> Memberships:
     return held.weighed(held.shares)
 
 
-def _not_scraps(held: Memberships) -> Flags:
-    """Nodes choose at the same time, so some join neighbours who are just leaving. The scraps that
-    this leaves are kept only for a node that is in nothing larger."""
+def _worth_keeping(held: Memberships) -> Flags:
+    """Nodes choose at the same time, so some join neighbours who are just leaving. The tiny
+    communities that this leaves are kept only for a node that is in nothing larger."""
     owners, sizes = held.owners(), np.bincount(held.labels)
     largest = np.maximum.reduceat(sizes[held.labels], held.offsets[:-1])[owners]
-    needy = np.flatnonzero((largest < _MIN_SIZE) & (sizes[held.labels] == largest))
+    needed = np.flatnonzero((largest < _MIN_SIZE) & (sizes[held.labels] == largest))
     is_kept = sizes >= _MIN_SIZE
-    is_kept[held.labels[needy[np.diff(owners[needy], prepend=-1) != 0]]] = True
+    is_kept[held.labels[needed[np.diff(owners[needed], prepend=-1) != 0]]] = True
     return is_kept
 
 
 @kernel
-def _follow(
+def _move_loners(
     first: int, last: int, links: Adjacency, held: Memberships, labels: Indices, homes: Indices
 ) -> None:
     """`labels` are `held`'s own, so that two loners do not pass each other."""
