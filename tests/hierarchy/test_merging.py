@@ -83,6 +83,15 @@ def test_ties_that_rounding_blurs_still_give_nearest_merges(network, weight):
     check_paris(network, tree)
 
 
+@pytest.mark.parametrize("scans", [0, 10**9])
+@pytest.mark.parametrize(("heavy", "faint"), [(1, 1e-305), (1, 5e-324), (1e300, 1e-300)])
+def test_paris_places_a_faint_leaf_by_its_neighbours_degree(heavy, faint, scans):
+    with handing_over_after(scans):
+        tree = ct.paris([(0, 1, faint), (1, 2, 3 * heavy), (3, 4, heavy)])
+    assert tree.linkage[0, :2].tolist() == [3, 4]
+    assert tree.linkage[:2, 2] == pytest.approx([1 / 8, 3 / 8])
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_a_hubs_favourite_changes_as_it_grows(seed):
     """Heavy edges lead to heavy nodes, which lose their appeal sooner."""

@@ -10,7 +10,7 @@ from coterie.hierarchy.memory import check_all_pairs
 from coterie.hierarchy.merging.along_edges import merge_along_edges
 from coterie.hierarchy.merging.rules import AVERAGE, COMPLETE, SINGLE
 from coterie.hierarchy.pairs import Pairs
-from coterie.hierarchy.pairwise import SIMILARITIES, Gauge
+from coterie.hierarchy.pairwise import SIMILARITIES, Measurer
 from coterie.results.dendrogram import Dendrogram, dendrogram_of, nodes_merged
 from coterie.runtime.arrays import Floats, Indices
 from coterie.runtime.errors import check_choice, warn
@@ -65,25 +65,25 @@ def agglomerative(
         report("measuring", 0, None)
         points = points_for(undirected, measure, features, dimensions, seed, team)
         merge = _merge_along_edges if along_edges else _merge_all_pairs
-        pairs, heights = merge(Gauge(undirected, measure, points, team), linkage, report)
+        pairs, heights = merge(Measurer(undirected, measure, points, team), linkage, report)
     return dendrogram_of(graph, pairs, heights, top=1.0 if measure in SIMILARITIES else None)
 
 
-def _merge_along_edges(gauge: Gauge, linkage: str, report: Report) -> tuple[Indices, Floats]:
-    links, distances = gauge.graph.links, _as_distances(gauge.of_edges(), gauge.measure)
+def _merge_along_edges(measurer: Measurer, linkage: str, report: Report) -> tuple[Indices, Floats]:
+    links, distances = measurer.graph.links, _as_distances(measurer.of_edges(), measurer.measure)
     return merge_along_edges(links, distances, np.zeros(links.n_nodes), _RULES[linkage], report)
 
 
-def _merge_all_pairs(gauge: Gauge, linkage: str, report: Report) -> tuple[Indices, Floats]:
+def _merge_all_pairs(measurer: Measurer, linkage: str, report: Report) -> tuple[Indices, Floats]:
     from scipy.cluster import hierarchy
 
-    graph, measure = gauge.graph, gauge.measure
+    graph, measure = measurer.graph, measurer.measure
     if graph.n_nodes < 2:
         return np.empty((0, 2), np.uint32), np.empty(0)
-    distances = _as_distances(gauge.condensed(), measure)
+    distances = _as_distances(measurer.condensed(), measure)
     count = 1
     if measure in (*SIMILARITIES, "hops"):  # these put no pair further apart than components are
-        labels, count = components(graph.links, gauge.team)
+        labels, count = components(graph.links, measurer.team)
         if count > 1:
             _keep_apart(distances, labels)
     report("merging", 0, None)

@@ -56,10 +56,10 @@ def points_for(
         min(math.isqrt(2 * graph.n_nodes), _MOST_AXES) + 1 if dimensions is None else dimensions
     )
     points = embed(graph, dimensions=n_axes, seed=seed, threads=team.size)
-    return np.ascontiguousarray(points[:, : dimensions or _telling_axes(graph, points)])
+    return np.ascontiguousarray(points[:, : dimensions or _axes_before_gap(graph, points)])
 
 
-def _telling_axes(graph: Graph, points: Floats) -> int:
+def _axes_before_gap(graph: Graph, points: Floats) -> int:
     """How many axes come before the eigengap. Those after it are noise, which hides the groups."""
     if not graph.links.neighbours.size:
         return 1

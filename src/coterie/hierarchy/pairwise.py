@@ -20,7 +20,7 @@ MEASURES = (*SIMILARITIES, "structural", "hops", "euclidean")
 _STEPS_PER_MIRRORED = 32  # copying a value across the diagonal beats finding it in more steps
 
 
-class Gauge(NamedTuple):
+class Measurer(NamedTuple):
     """A `measure` on an undirected graph. Only "euclidean" has `points`."""
 
     graph: Graph

@@ -7,7 +7,7 @@ import numpy as np
 from coterie.graph.convert import GraphLike, as_graph
 from coterie.graph.graph import undirected_for
 from coterie.hierarchy.merging.along_edges import merge_along_edges
-from coterie.hierarchy.merging.rules import PARIS
+from coterie.hierarchy.merging.rules import PARIS, PARIS_EXPONENT
 from coterie.results.dendrogram import Dendrogram, dendrogram_of
 from coterie.runtime.progress import Progress, reporting
 
@@ -30,8 +30,8 @@ def paris(
     graph = as_graph(graph, threads=threads)
     links = undirected_for("paris", graph).links
     volume, exponent = math.frexp(2 * graph.total_weight)  # a power of two scales without rounding
-    weights = np.maximum(np.ldexp(links.explicit_weights(), -exponent), math.ulp(0))
-    masses = np.ldexp(graph.degrees, -exponent)
+    weights = np.maximum(np.ldexp(links.explicit_weights(), PARIS_EXPONENT - exponent), math.ulp(0))
+    masses = np.ldexp(graph.degrees, PARIS_EXPONENT - exponent)
     with reporting(progress) as report:
         pairs, costs = merge_along_edges(links, weights, masses, PARIS, report)
     return dendrogram_of(graph, pairs, costs / volume)

@@ -11,7 +11,7 @@ from coterie.graph.graph import Graph, undirected_for
 from coterie.graph.nodes import shown
 from coterie.hierarchy.features import FeaturesLike, check_measure, points_for
 from coterie.hierarchy.memory import check_all_pairs
-from coterie.hierarchy.pairwise import Gauge
+from coterie.hierarchy.pairwise import Measurer
 from coterie.runtime.arrays import Indices
 from coterie.runtime.errors import InputError, check_choice
 from coterie.runtime.threads import Team
@@ -54,15 +54,15 @@ def similarity(
     ends = None if isinstance(pairs, str) else _ends_of(graph, pairs)
     if ends is None and check_choice("pairs", pairs, ("all", "edges")) == "all":
         check_all_pairs(graph.n_nodes, _BYTES_PER_PAIR, "pass pairs='edges' or a list of pairs")
-    gauge = Gauge(
+    measurer = Measurer(
         graph, measure, points_for(graph, measure, features, dimensions, seed, team), team
     )
     if ends is not None:
-        return gauge.of_pairs(*ends)
+        return measurer.of_pairs(*ends)
     if pairs == "all":
-        return gauge.square()
+        return measurer.square()
     offsets, neighbours, _ = graph.links
-    return Adjacency(offsets.copy(), neighbours.copy(), gauge.of_edges()).to_scipy()
+    return Adjacency(offsets.copy(), neighbours.copy(), measurer.of_edges()).to_scipy()
 
 
 def _ends_of(graph: Graph, pairs: Any) -> tuple[Indices, Indices]:

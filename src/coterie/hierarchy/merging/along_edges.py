@@ -3,6 +3,7 @@
 Scanning a cluster's links after each merge is quick, until a hub takes in its neighbours one by one
 and is scanned for each. `hubs` never scans, but pays far more for each link that it moves. So the
 work starts with scans, and is handed over once they have lost more than the handover costs.
+Scans pick their merges by `chains` where the rule allows it, and otherwise from a `queue`.
 """
 
 from functools import partial
@@ -12,11 +13,11 @@ import numpy as np
 from coterie.graph.adjacency import Adjacency
 from coterie.graph.union_find import flatten
 from coterie.hierarchy.edges import EdgeList
-from coterie.hierarchy.merging.chains import Chain, follow_chains, in_order
+from coterie.hierarchy.merging.chains import Chain, in_order, merge_by_chains
 from coterie.hierarchy.merging.hubs import merge_without_scans
-from coterie.hierarchy.merging.offers import Offers, take_offers
-from coterie.hierarchy.merging.rows import Clusters
+from coterie.hierarchy.merging.queue import Queue, merge_from_queue
 from coterie.hierarchy.merging.rules import MODULARITY
+from coterie.hierarchy.merging.scans import Clusters
 from coterie.runtime.arrays import Floats, Indices
 from coterie.runtime.progress import Report
 
@@ -33,18 +34,18 @@ def merge_along_edges(
     n, links = links.n_nodes, links._replace(weights=values)
     clusters = Clusters.of(links, masses, rule)
     if rule == MODULARITY:
-        merge_some = partial(take_offers, clusters, Offers.for_nodes(n))
+        merge_some = partial(merge_from_queue, clusters, Queue.for_nodes(n))
     else:
-        merge_some = partial(follow_chains, clusters, Chain.for_nodes(n))
+        merge_some = partial(merge_by_chains, clusters, Chain.for_nodes(n))
 
     credit = most = _PER_HANDOVER + _PER_ENTRY_HANDED * values.size
     done, is_finished = 0, False
     while credit > 0 and not is_finished:
         report("merging", done, n - 1)
         is_finished = merge_some(min(credit, _PER_CALL))
-        done, scanned, moved, *_ = clusters.tally.item()
+        done, scanned, moved, *_ = clusters.counters.item()
         credit = min(credit + _PER_MOVE * moved - scanned, most)
-        clusters.tally["n_scanned"] = clusters.tally["n_moved"] = 0
+        clusters.counters["n_scanned"] = clusters.counters["n_moved"] = 0
 
     pairs, costs = clusters.pairs[:done], clusters.costs[:done]
     if not is_finished:

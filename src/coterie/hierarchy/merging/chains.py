@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coterie.hierarchy.merging.rows import Clusters, merge, scan
 from coterie.hierarchy.merging.rules import cost_of, distance
+from coterie.hierarchy.merging.scans import Clusters, merge, scan
 from coterie.runtime.arrays import Flags, Floats, Indices, Offsets
 from coterie.runtime.kernels import inlined, kernel
 
@@ -31,9 +31,9 @@ class Chain(NamedTuple):
 
 
 @kernel
-def follow_chains(clusters: Clusters, chain: Chain, n_scans: int) -> bool:
+def merge_by_chains(clusters: Clusters, chain: Chain, n_scans: int) -> bool:
     """Merge until `n_scans` links have been scanned. The result says whether none is left."""
-    n, at, members = clusters.masses.size, clusters.tally[0], chain.members
+    n, at, members = clusters.masses.size, clusters.counters[0], chain.members
     while at.depth or at.turn < n + at.n_merges:
         if at.n_scanned >= n_scans:
             return False
@@ -60,13 +60,14 @@ def follow_chains(clusters: Clusters, chain: Chain, n_scans: int) -> bool:
 
 @inlined
 def _nearest(clusters: Clusters, cluster: int) -> tuple[int, float]:
-    """The first of the nearest clusters and the cost of the link, which is not finite if none."""
+    """The first of the nearest clusters and the cost of the link, which is infinite if none."""
     nearest, least = cluster, np.inf
     for link in clusters.scanned[: scan(clusters, cluster)]:
         away = distance(clusters.rule, link.value, clusters.masses[link.other])
         if away < least or (away == least and link.other < nearest):
             nearest, least = link.other, away
-    return nearest, cost_of(clusters.rule, least, clusters.masses[cluster])
+    cost = cost_of(clusters.rule, least, clusters.masses[cluster])
+    return nearest, np.inf if nearest == cluster else cost
 
 
 def in_order(pairs: Indices, costs: Floats, n_nodes: int) -> tuple[Indices, Floats]:

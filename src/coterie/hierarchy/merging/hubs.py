@@ -14,10 +14,10 @@ from coterie.hierarchy.edges import EdgeList
 from coterie.hierarchy.merging.rules import MODULARITY, combine, cost_of, distance
 from coterie.hierarchy.merging.tournaments import (
     LINK,
-    RESTING,
+    UNOWNED,
     VACANT,
     Tournaments,
-    champion,
+    best_link,
     grow,
     move,
     play_all,
@@ -27,14 +27,13 @@ from coterie.hierarchy.merging.tournaments import (
     take_seat,
 )
 from coterie.runtime.arrays import Floats, Indices, offsets_of
-from coterie.runtime.kernels import inlined, kernel, prefetch, uint32
+from coterie.runtime.kernels import inlined, kernel, uint32
 from coterie.runtime.progress import Report
 from coterie.runtime.ranking import new_ranking, set_score, top_item, top_score
 from coterie.runtime.seeds import scramble
 from coterie.runtime.threads import Team
 
 _LINKS_PER_CALL = 200_000
-_AHEAD = 12
 
 
 class _State(NamedTuple):
@@ -59,7 +58,7 @@ def merge_without_scans(
     buckets = np.full(1 << m.bit_length(), VACANT, np.uint32)
     state = _State(rule, Tournaments.of(links, masses, counts), buckets, new_ranking(n))
     Team(1).run(_enter_edges, m, 20 * m, state)
-    Team(1).run(_open_games, n, offsets_of(10 * counts), state)
+    Team(1).run(_play_first_matches, n, offsets_of(10 * counts), state)
 
     pairs, costs = np.empty((n, 2), np.uint32), np.empty(n)
     done, used = 0, 2 * m
@@ -77,8 +76,6 @@ def _enter_edges(first: int, last: int, state: _State) -> None:
     """Seat each link, or add it to the one that it repeats. No match is played yet."""
     games = state.games
     for edge in range(first, last):
-        ahead = games.links[min(edge + _AHEAD, last - 1)]
-        prefetch(state.buckets, _bucket(state, ahead.owner, ahead.partner))
         number, link = uint32(edge), games.links[edge]
         link.n_edges = 1
         twin = _find(state, link.owner, link.partner)
@@ -86,8 +83,8 @@ def _enter_edges(first: int, last: int, state: _State) -> None:
             if games.clusters[link.partner].mass > games.clusters[link.owner].mass:
                 link.owner, link.partner = link.partner, link.owner
             link.owner_seat = take_seat(games, games.clusters[link.owner], number)
-            link.partner_seat = take_seat(games, games.clusters[link.partner], _resting(number))
-            _file(state, number)
+            link.partner_seat = take_seat(games, games.clusters[link.partner], _unowned(number))
+            _add_to_table(state, number)
         else:
             combine(state.rule, games.links[twin], link)
             link = games.links[twin]
@@ -95,11 +92,11 @@ def _enter_edges(first: int, last: int, state: _State) -> None:
 
 
 @kernel
-def _open_games(first: int, last: int, state: _State) -> None:
+def _play_first_matches(first: int, last: int, state: _State) -> None:
     for cluster in range(first, last):
         if state.games.clusters[cluster].room:
             play_all(state.games, state.games.clusters[cluster])
-            _announce(state, uint32(cluster))
+            _rank(state, uint32(cluster))
 
 
 @kernel
@@ -110,7 +107,7 @@ def _merge_some(
     games, work = state.games, 0
     while work < _LINKS_PER_CALL and top_score(state.ranking) > -np.inf:
         work += 1
-        number = champion(games, games.clusters[top_item(state.ranking)])
+        number = best_link(games, games.clusters[top_item(state.ranking)])
         link = games.links[number]
         if _line(state, link) != (link.intercept, link.slope):
             _score(state, number)
@@ -139,14 +136,12 @@ def _absorb(state: _State, keeper: int, leaver: int) -> None:
     large, small = games.clusters[keeper], games.clusters[leaver]
     grow(games, large, small.mass)
     for seat in range(small.taken):
-        prefetch(games.links, seated(games, small, seat) & ~RESTING)
-    for seat in range(small.taken):
         entrant = seated(games, small, seat)
         if entrant == VACANT:
             continue
-        owned, number = entrant < RESTING, uint32(entrant & ~RESTING)
+        owned, number = entrant < UNOWNED, uint32(entrant & ~UNOWNED)
         link = games.links[number]
-        _unfile(state, number)
+        _drop_from_table(state, number)
         other = link.partner if owned else link.owner
         twin = _find(state, keeper, other)
         if other == keeper or twin != VACANT:
@@ -155,20 +150,20 @@ def _absorb(state: _State, keeper: int, leaver: int) -> None:
                 combine(state.rule, games.links[twin], link)
                 _score(state, twin)
         elif owned:
-            link.owner, link.owner_seat = keeper, take_seat(games, large, _resting(number))
-            _file(state, number)
+            link.owner, link.owner_seat = keeper, take_seat(games, large, _unowned(number))
+            _add_to_table(state, number)
             _score(state, number)
         else:
-            link.partner, link.partner_seat = keeper, take_seat(games, large, _resting(number))
-            _file(state, number)
+            link.partner, link.partner_seat = keeper, take_seat(games, large, _unowned(number))
+            _add_to_table(state, number)
     small.room = 0
     set_score(state.ranking, leaver, -np.inf)
-    _announce(state, keeper)
+    _rank(state, keeper)
 
 
 @inlined
-def _resting(number: int) -> int:
-    return uint32(number | RESTING)
+def _unowned(number: int) -> int:
+    return uint32(number | UNOWNED)
 
 
 @inlined
@@ -185,7 +180,7 @@ def _score(state: _State, number: int) -> None:
     """Enter a link in the tournament of its heavier end, with its present line."""
     link, clusters = state.games.links[number], state.games.clusters
     if clusters[link.partner].mass > clusters[link.owner].mass:
-        _seat(state, link.owner, link.owner_seat, _resting(number))
+        _seat(state, link.owner, link.owner_seat, _unowned(number))
         link.owner, link.partner = link.partner, link.owner
         link.owner_seat, link.partner_seat = link.partner_seat, link.owner_seat
     link.intercept, link.slope = _line(state, link)
@@ -195,15 +190,15 @@ def _score(state: _State, number: int) -> None:
 @inlined
 def _seat(state: _State, cluster: int, seat: int, entrant: int) -> None:
     if put(state.games, state.games.clusters[cluster], seat, entrant):
-        _announce(state, cluster)
+        _rank(state, cluster)
 
 
 @inlined
-def _announce(state: _State, cluster: int) -> None:
-    """Post the cost of `cluster`'s best link."""
+def _rank(state: _State, cluster: int) -> None:
+    """Rank `cluster` by the cost of its best link."""
     record, cost = state.games.clusters[cluster], np.inf
-    number = champion(state.games, record)
-    if number < RESTING:
+    number = best_link(state.games, record)
+    if number < UNOWNED:
         cost = cost_of(state.rule, -standing(state.games.links[number], record), record.mass)
     set_score(state.ranking, cluster, -cost)
 
@@ -227,14 +222,14 @@ def _find(state: _State, one: int, other: int) -> int:
 
 
 @inlined
-def _file(state: _State, number: int) -> None:
+def _add_to_table(state: _State, number: int) -> None:
     link = state.games.links[number]
     bucket = _bucket(state, link.owner, link.partner)
     link.next, state.buckets[bucket] = state.buckets[bucket], number
 
 
 @inlined
-def _unfile(state: _State, number: int) -> None:
+def _drop_from_table(state: _State, number: int) -> None:
     links = state.games.links
     bucket = _bucket(state, links[number].owner, links[number].partner)
     before = state.buckets[bucket]

@@ -8,12 +8,15 @@ from typing import Any
 from coterie.runtime.kernels import inlined
 
 MODULARITY = 0  # a·b − value, where the value is the sum over the link's edges
-PARIS = 1  # a·b / value, likewise
+PARIS = 1  # a·b / value, likewise, over 2^`PARIS_EXPONENT`
 SINGLE = 2  # the least value of its edges
 COMPLETE = 3  # the greatest
 AVERAGE = 4  # the mean
 
-_MAX_RATIO = 1e300  # an infinite cost would read as no link at all
+# No mass is below its link's value. So this unit lets their ratio use the floats' whole range.
+PARIS_EXPONENT = 1020
+_UNIT = 2.0**-PARIS_EXPONENT
+_MOST = 1e307  # an infinite cost would read as no link at all
 
 
 @inlined
@@ -33,9 +36,12 @@ def combine(rule: int, link: Any, other: Any) -> None:
 @inlined
 def distance(rule: int, value: float, far_mass: float) -> float:
     """What ranks a link among those of one end, under any rule but `MODULARITY`."""
-    return min(far_mass / value, _MAX_RATIO) if rule == PARIS else value
+    if rule != PARIS:
+        return value
+    ratio = far_mass / value
+    return ratio * _UNIT if ratio < _MOST else min(far_mass * _UNIT / value, _MOST)
 
 
 @inlined
 def cost_of(rule: int, distance: float, near_mass: float) -> float:
-    return distance * near_mass if rule == PARIS else distance
+    return min(distance * near_mass, _MOST) if rule == PARIS else distance

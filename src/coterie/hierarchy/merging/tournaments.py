@@ -8,7 +8,7 @@ Guibas and Hershberger (1999), "Data structures for mobile data".
 
 A cluster with room for c links has the places 1 to 2c − 1. Those from c on are seats, and place p
 below c is the match between 2p and 2p + 1. The seats are also the cluster's list of neighbours: a
-link has one at each end, and is marked `RESTING` at the end that does not own it.
+link has one at each end, and is marked `UNOWNED` at the end that does not own it.
 """
 
 from typing import Any, NamedTuple
@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from coterie.runtime.arrays import Floats, Indices, Records, offsets_of
 from coterie.runtime.kernels import inlined, int64, uint32
 
-RESTING = 0x8000_0000
+UNOWNED = 0x8000_0000
 VACANT = 0xFFFF_FFFF
 
 LINK = np.dtype(
@@ -72,8 +72,8 @@ def _space(room: int) -> tuple[Indices, Floats]:
 
 
 @inlined
-def champion(games: Tournaments, cluster: Any) -> int:
-    """The best link that `cluster` owns, or a number from `RESTING` up if it owns none."""
+def best_link(games: Tournaments, cluster: Any) -> int:
+    """The best link that `cluster` owns, or a number from `UNOWNED` up if it owns none."""
     return games.places[2 * cluster.start + 1]
 
 
@@ -102,7 +102,7 @@ def put(games: Tournaments, cluster: Any, seat: int, entrant: int) -> bool:
     place = int64(cluster.room + seat)
     previous = games.places[2 * cluster.start + place]
     games.places[2 * cluster.start + place] = entrant
-    if previous >= RESTING and entrant >= RESTING:
+    if previous >= UNOWNED and entrant >= UNOWNED:
         return False
     return _replay(games, cluster, place >> 1, entrant)
 
@@ -118,7 +118,7 @@ def grow(games: Tournaments, cluster: Any, mass: float) -> None:
         elif _expiry(games, cluster, 2 * place + 1) < cluster.mass:
             place = 2 * place + 1
         else:
-            _replay(games, cluster, place, uint32(RESTING))
+            _replay(games, cluster, place, uint32(UNOWNED))
             place = final
 
 
@@ -130,10 +130,10 @@ def move(games: Tournaments, cluster: Any, start: int, room: int) -> None:
         entrant = seated(games, cluster, seat)
         if entrant != VACANT:
             games.places[2 * start + room + taken] = entrant
-            if entrant < RESTING:
+            if entrant < UNOWNED:
                 games.links[entrant].owner_seat = taken
             else:
-                games.links[entrant - RESTING].partner_seat = taken
+                games.links[entrant - UNOWNED].partner_seat = taken
             taken += 1
     for seat in range(taken, room):
         games.places[2 * start + room + seat] = VACANT
@@ -160,8 +160,8 @@ def _play(games: Tournaments, cluster: Any, place: int) -> tuple[int, float]:
     right = games.places[2 * (cluster.start + place) + 1]
     expiry = min(_expiry(games, cluster, 2 * place), _expiry(games, cluster, 2 * place + 1))
     winner, loser = min(left, right), max(left, right)
-    if loser >= RESTING:
-        return (winner if winner < RESTING else VACANT), expiry
+    if loser >= UNOWNED:
+        return (winner if winner < UNOWNED else VACANT), expiry
     if standing(games.links[winner], cluster) < standing(games.links[loser], cluster):
         winner, loser = loser, winner
     closing = games.links[winner].slope - games.links[loser].slope

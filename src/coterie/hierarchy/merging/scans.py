@@ -12,13 +12,13 @@ from coterie.runtime.arrays import Floats, Indices, Offsets, Records
 from coterie.runtime.kernels import inlined
 
 _LINK = np.dtype([("value", "f8"), ("n_edges", "u4"), ("other", "u4")], align=True)
-_TALLY = np.dtype(
+_COUNTERS = np.dtype(
     [
         ("n_merges", "i8"),
         ("n_scanned", "i8"),  # links
         ("n_moved", "i8"),  # the links of each merge's shorter side
-        ("turn", "i8"),  # these two are for the method that picks the merges
-        ("depth", "i8"),
+        ("turn", "i8"),  # the next cluster to start a chain, or to enter the queue
+        ("depth", "i8"),  # of the chain
     ]
 )
 
@@ -39,7 +39,7 @@ class Clusters(NamedTuple):
     places: Indices  # in `scanned`, of the link to each cluster; `UNSET` between scans
     pairs: Indices  # the two sides of each merge so far; the first's name lasts
     costs: Floats
-    tally: Records  # one record
+    counters: Records  # one record
 
     @staticmethod
     def of(links: Adjacency, masses: Floats, rule: int) -> "Clusters":
@@ -48,7 +48,7 @@ class Clusters(NamedTuple):
         entries["value"], entries["n_edges"], entries["other"] = links.weights, 1, links.neighbours
         rows = entries, links.offsets, links.offsets[1:].copy(), singletons(n)
         scans = np.empty(n, np.uint32), np.empty(n, _LINK), np.full(n, UNSET, np.uint32)
-        merges = np.empty((n, 2), np.uint32), np.empty(n), np.zeros(1, _TALLY)
+        merges = np.empty((n, 2), np.uint32), np.empty(n), np.zeros(1, _COUNTERS)
         return Clusters(rule, masses.copy(), singletons(n), *rows, *scans, *merges)
 
 
@@ -77,7 +77,7 @@ def scan(clusters: Clusters, cluster: int) -> int:
         entry += 1
     clusters.stops[member], clusters.next_rows[member] = entry, cluster
     clusters.n_links[cluster] = count
-    clusters.tally[0].n_scanned += count + 1
+    clusters.counters[0].n_scanned += count + 1
     return count
 
 
@@ -85,12 +85,12 @@ def scan(clusters: Clusters, cluster: int) -> int:
 def merge(clusters: Clusters, one: int, other: int, cost: float) -> tuple[int, int]:
     """Make and record a merge. The results are the name that lasts, and the one that goes."""
     keeper, leaver = min(one, other), max(one, other)
-    rows, tally = clusters.next_rows, clusters.tally[0]
+    rows, counters = clusters.next_rows, clusters.counters[0]
     rows[one], rows[other] = rows[other], rows[one]  # which makes one ring of two
     clusters.parents[leaver] = keeper
     clusters.masses[keeper] += clusters.masses[leaver]
-    clusters.pairs[tally.n_merges, 0], clusters.pairs[tally.n_merges, 1] = keeper, leaver
-    clusters.costs[tally.n_merges] = cost
-    tally.n_merges += 1
-    tally.n_moved += min(clusters.n_links[one], clusters.n_links[other])
+    clusters.pairs[counters.n_merges, 0], clusters.pairs[counters.n_merges, 1] = keeper, leaver
+    clusters.costs[counters.n_merges] = cost
+    counters.n_merges += 1
+    counters.n_moved += min(clusters.n_links[one], clusters.n_links[other])
     return keeper, leaver
