@@ -135,3 +135,10 @@ def test_a_name_on_both_sides_never_becomes_another_nodes():
 def test_ignoring_weights_does_not_turn_gaps_into_edges():
     with pytest.raises(InputError, match="holds NaN"):
         as_graph(np.array([[np.nan, 2], [2, np.nan]]), weight=None)
+
+
+def test_a_graph_does_not_follow_later_changes_to_a_coo_matrix():
+    matrix = sparse.coo_array([[0, 2.0], [2.0, 0]])
+    graph = as_graph(matrix)
+    matrix.data[:] = 5
+    assert graph.total_weight == 2
