@@ -25,7 +25,7 @@ COMMON_DEFAULTS = {"resolution": 1.0, "null": None, **LAST_OPTIONS}
 
 # These follow scanpy's and Dask's conventions, in which `threads` belongs to a worker.
 FOREIGN = {"scanpy.leiden", "distributed.leiden", "distributed.local_client"}
-# Here None stands for what the earlier result used, or for the search that `n_communities` starts.
+# Here None has a meaning of its own: what an earlier result used, or a value that is searched for.
 INHERITED_DEFAULTS = {
     "seed": {"update"},
     "resolution": {"update", "significance", "stability", "leiden", "louvain", "overlapping"},
@@ -36,9 +36,8 @@ def parameters(name):
     return inspect.signature(FUNCTIONS[name]).parameters
 
 
-def taking(*arguments):
-    """The names of the functions that take all of `arguments`."""
-    return [name for name in FUNCTIONS if set(arguments) <= set(parameters(name))]
+def taking(argument):
+    return [name for name in FUNCTIONS if argument in parameters(name)]
 
 
 def each(names):
