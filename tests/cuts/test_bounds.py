@@ -94,3 +94,7 @@ def test_without_edges():
     bounds = ct.spectral_bounds(nx.empty_graph(4))
     assert bounds.cut == 0
     assert math.isnan(bounds.modularity)
+
+
+def test_a_heavy_loop_does_not_raise_the_bound_on_the_cut():
+    assert ct.spectral_bounds([(0, 0, 1.0), (0, 1, 1e-150), (1, 2, 1e-150)]).cut <= 1e-150

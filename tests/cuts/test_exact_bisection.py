@@ -34,6 +34,17 @@ def test_each_search_finds_the_least_cut_from_a_bad_start_and_never_overstates_i
         assert ct.cut_size(graph, known.sides) == pytest.approx(least, abs=1e-8)
 
 
+def test_rounding_in_the_flows_does_not_hide_a_cut_far_below_the_first():
+    for seed in range(100):
+        network = plain.randomly_weighted(nx.gnp_random_graph(12, 0.25, seed=seed), seed, 60)
+        inside = plain.all_signs(12, 5) > 0
+        least = ((inside @ plain.adjacency(network)) * ~inside).sum(axis=1).min()
+        graph, sides = ct.as_graph(network), (np.arange(12) >= 5).astype(np.uint32)
+        known = Known(sides, ct.cut_size(graph, sides))
+        list(flows.search_flows(graph.links, known))
+        assert known.bound == known.cut == pytest.approx(least, rel=1e-11)
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_the_searches_agree_beyond_enumeration(seed):
     network = nx.gnm_random_graph(40, 75, seed=seed)

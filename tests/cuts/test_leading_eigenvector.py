@@ -33,6 +33,12 @@ def test_without_refinement_it_is_the_definition(seed):
     assert set(map(frozenset, found.communities)) == by_definition(network)
 
 
+def test_without_refinement_slow_and_faint_eigenvectors_are_followed_to_the_end():
+    network = nx.random_labeled_tree(1500, seed=1)
+    found = ct.leading_eigenvector(network, refine=False)
+    assert set(map(frozenset, found.communities)) == by_definition(network)
+
+
 def test_karate_has_the_published_values():
     network = plain.karate()
     theirs = igraph.Graph.from_networkx(network).community_leading_eigenvector().modularity

@@ -7,7 +7,7 @@ import numpy as np
 
 from coterie.cuts.eigen.descent import lowest_pair
 from coterie.cuts.eigen.problems import laplacian_problem, modularity_problem
-from coterie.cuts.scaling import rescaled
+from coterie.cuts.scaling import LIGHTEST, rescaled
 from coterie.cuts.sizes import Sizes, check_sizes
 from coterie.graph.adjacency import Adjacency
 from coterie.graph.components import components
@@ -55,10 +55,8 @@ def spectral_bounds(
     >>> round(bounds.cut, 3), round(bounds.modularity, 3)
     (0.658, 0.371)
     """
-    seed, graph = (
-        check_seed(seed),
-        undirected_for("spectral_bounds", as_graph(graph, threads=threads)),
-    )
+    seed, team = check_seed(seed), Team(threads)
+    graph = undirected_for("spectral_bounds", as_graph(graph, threads=threads))
     parts = check_sizes(sizes, 2, graph.n_nodes)
     if not graph.total_weight:
         return SpectralBounds(0.0, math.nan, 0.0, 0.0)
@@ -67,9 +65,8 @@ def spectral_bounds(
     with reporting(progress) as report:
         tick = ticking(report, "Eigenvalues")
         cut, connectivity = cut_bound(links, parts, seed, tick)
-        leading = lowest_pair(
-            modularity_problem(links, degrees, 1 / total, Team(threads)), _TOLERANCE, seed, tick
-        )
+        problem = modularity_problem(links, degrees, 1 / total, team)
+        leading = lowest_pair(problem, _TOLERANCE, seed, tick)
     # B also has the constant vector, with the eigenvalue 0.
     modularity = graph.n_nodes * max(0.0, leading.error - leading.value) / (2 * total)
     highest = -leading.value if -leading.value > leading.error else 0.0
@@ -81,6 +78,7 @@ def cut_bound(links: Adjacency, sizes: Offsets, seed: int, tick: Tick) -> tuple[
     if components(links, Team(1))[1] > 1:
         return 0.0, 0.0
     value, _, error = lowest_pair(laplacian_problem(links), _TOLERANCE, seed, tick)
+    error += links.n_nodes * LIGHTEST  # the most that rescaling can have added
     return max(0.0, value - error) * int(sizes.prod()) / links.n_nodes, max(0.0, value)
 
 

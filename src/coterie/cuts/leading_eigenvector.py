@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coterie.cuts.eigen.descent import lowest_pair
+from coterie.cuts.eigen.descent import MOST_STEPS, lowest_pair
 from coterie.cuts.eigen.problems import modularity_problem
 from coterie.cuts.passes.board import NOISE
 from coterie.cuts.passes.moves import refine_split
@@ -28,22 +28,24 @@ from coterie.runtime.progress import Progress, Report, Tick, reporting, ticking
 from coterie.runtime.seeds import check_seed
 from coterie.runtime.threads import Team
 
-_TOLERANCE = 1e-6
 _MAX_RESOLUTION = 1e100  # already splits every pair, and its square is finite
 _WORTH_THREADS = 20_000  # entries in a round's mean group
 _ROUGH_STEPS = 20
-_SMALL = 500  # nodes; such a group's exact eigenvector costs little
 _PEELED = 0.9  # a split that leaves this share of the nodes together has only peeled the group
 
 
 class _Care(NamedTuple):
     """How closely the eigenvectors are followed."""
 
-    steps: int  # for one. Those that are still mixed then split a group about equally well
-    peeling: int  # the entries that may be spent on peeling a group, before rough vectors take over
+    tolerance: float
+    steps: int  # for one vector
+    small: int  # a group of so many nodes is peeled for as long as it takes
+    peeling: int  # the entries that may be spent on peeling a larger one, before rough vectors
 
 
-_REFINED, _UNREFINED = _Care(80, 1_500_000), _Care(500, 20_000_000)
+# Refinement mends what a loose vector gets wrong. Without it, every sign counts.
+_REFINED = _Care(tolerance=1e-6, steps=80, small=500, peeling=1_500_000)
+_UNREFINED = _Care(tolerance=1e-10, steps=MOST_STEPS, small=5000, peeling=20_000_000)
 
 
 def leading_eigenvector(
@@ -126,6 +128,10 @@ class _Splitter:
     team: Team
     solo: Team  # for use within one group
 
+    @property
+    def care(self) -> _Care:
+        return _REFINED if self.refine else _UNREFINED
+
     def run(self, links: Adjacency, report: Report) -> Indices:
         labels, count = components(links, self.team)
         # Most of a graph's components are too light for any split to pay for one edge.
@@ -157,8 +163,8 @@ class _Splitter:
         nodes, links, spent = group
         if nodes.size < 2:
             return []
-        degrees, sides, care = self.degrees[nodes], None, _REFINED if self.refine else _UNREFINED
-        if spent > care.peeling and nodes.size > _SMALL:
+        degrees, sides, care = self.degrees[nodes], None, self.care
+        if spent > care.peeling and nodes.size > care.small:
             sides = self._sides(links, degrees, _ROUGH_STEPS, tick)
         if sides is None and (sides := self._sides(links, degrees, care.steps, tick)) is None:
             return []
@@ -174,7 +180,7 @@ class _Splitter:
     def _sides(self, links: Adjacency, degrees: Floats, steps: int, tick: Tick) -> Indices | None:
         """A split that gains, if the eigenvector gives one."""
         problem = modularity_problem(links, degrees, self.scale, self.solo)
-        leading = lowest_pair(problem, _TOLERANCE, self.seed, tick, steps)
+        leading = lowest_pair(problem, self.care.tolerance, self.seed, tick, steps)
         if leading.value >= leading.error:
             return None
         sides = (leading.vector > 0).astype(np.uint32)

@@ -10,7 +10,7 @@ from coterie.graph.graph import Graph
 from coterie.runtime.arrays import Floats
 from coterie.runtime.threads import Team
 
-_LIGHTEST = 1e-40  # beside the heaviest edge; a lighter one counts as this, so nothing underflows
+LIGHTEST = 1e-40  # beside the heaviest edge; a lighter one counts as this, so nothing underflows
 
 
 class Rescaled(NamedTuple):
@@ -28,6 +28,6 @@ def rescaled(graph: Graph) -> Rescaled:
         return Rescaled(links, graph.degrees, 1.0)
     weights = links.explicit_weights()
     heaviest = weights.max() if weights.size else graph.degrees.max()
-    unit = math.ldexp(0.5, math.frexp(max(heaviest, graph.degrees.max() * _LIGHTEST))[1])
-    links = Adjacency.of(links.offsets, links.neighbours, np.maximum(weights / unit, _LIGHTEST))
+    unit = math.ldexp(0.5, math.frexp(max(heaviest, graph.degrees.max() * LIGHTEST))[1])
+    links = Adjacency.of(links.offsets, links.neighbours, np.maximum(weights / unit, LIGHTEST))
     return Rescaled(links, links.strengths(Team(1)) + 2 * (graph.loops / unit), unit)

@@ -55,7 +55,7 @@ def orthonormalise(basis: Floats, index: int) -> bool:
     for _ in range(3):
         removed = project_out(vector, basis, index)
         length = math.sqrt(dot(vector, vector))
-        if length > removed / 4:  # otherwise, rounding may be much of what is left
+        if length > removed:  # otherwise, rounding may be much of what is left
             inverse = 1 / length
             for i in range(vector.size):
                 vector[i] *= inverse

@@ -16,6 +16,7 @@ import numpy as np
 
 from coterie.cuts.exact.known import CLEARLY, WORK_PER_CALL, Known, Search
 from coterie.graph.adjacency import Adjacency, row
+from coterie.measures.modularity import cut_weight
 from coterie.runtime.arrays import Flags, Floats, Indices, Offsets
 from coterie.runtime.kernels import inlined, int64, kernel
 from coterie.runtime.threads import Team
@@ -25,6 +26,7 @@ _STAGES = (0.25, 0.5, 0.7, 0.85, 1.0)  # shares of the known cut to prove in tur
 _MOST_PRICES = 12  # tried for one choice of sides
 _MOST_SWEEPS = 500  # for one price; a flow that is cut short gives a bound too
 _MOST_ENTRIES = 40_000  # with more, one choice of sides could delay Ctrl-C
+_FAR_BELOW = 1 / 8  # the flows' rounding could hide a cut this much below the first, so start again
 _TRICKLE = 1e-14  # not worth sending, where the cut is about 1
 
 
@@ -81,7 +83,11 @@ def search_flows(links: Adjacency, known: Known) -> Search:
             to_beat = min(goal, known.cut) / unit
             depth, best, work = _explore(network, tree, depth, to_beat)
             if best < to_beat:
-                known.sides, known.cut = tree.best_sides.copy(), best * unit
+                known.sides = tree.best_sides.copy()
+                known.cut = cut_weight(links, known.sides, Team(1))
+            if 0 < known.cut < _FAR_BELOW * first_cut:
+                yield from search_flows(links, known)
+                return
             if depth < 0:
                 known.prove(goal)
             yield work
