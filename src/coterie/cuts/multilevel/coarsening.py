@@ -7,14 +7,18 @@ import numpy as np
 from coterie.graph.adjacency import Adjacency, row, weight_at
 from coterie.graph.contraction import contract
 from coterie.graph.groups import UNSET, renumber
-from coterie.graph.tally import look_ahead
+from coterie.graph.tally import Tallies
 from coterie.graph.union_find import singletons
+from coterie.measures.nulls import NullModel
+from coterie.optimize.level import first_level
+from coterie.optimize.moving import move_nodes
 from coterie.optimize.order import visiting_order
-from coterie.runtime.arrays import Floats, Indices, frozen
+from coterie.runtime.arrays import Floats, Indices, Offsets, frozen, offsets_of
 from coterie.runtime.kernels import kernel
 from coterie.runtime.threads import Team
 
-_DISLIKE = 1.5  # the links that a node needs to join a full cluster, which keeps clusters compact
+_SIZE_UNITS = 2**30  # local moving caps whole sizes, so the total weight is this many of them
+_DISLIKE = 1.4  # the links that a node needs to join a full cluster, which keeps clusters compact
 _STALLED = 0.9  # a stage that keeps more of the nodes is not worth having
 
 
@@ -25,34 +29,25 @@ class Stage(NamedTuple):
     weights: Floats
 
 
-class _Clusters(NamedTuple):
-    labels: Indices
-    loads: Floats
-    favourites: Indices  # the cluster that each node has the most links to
-    homes: Indices  # the nodes of a cluster have the same one
-    cap: float
-
-
 def coarsened(
     stage: Stage, cap: float, homes: Indices, seed: int, team: Team
 ) -> tuple[Stage, Indices] | None:
     """A stage with a node for each cluster, and the clusters, unless that would hardly be smaller.
 
-    A cluster of several nodes weighs at most `cap`, and has one label in `homes`.
+    A cluster of several nodes weighs at most about `cap`, and has one label in `homes`.
     """
-    links, n = stage.links, homes.size
-    clusters = _Clusters(singletons(n), stage.weights.copy(), n + homes, homes, cap)
-    dislike = _DISLIKE * n / (float(stage.weights.sum()) * cap)
-    arguments = visiting_order(links, seed), dislike, np.zeros(n), np.empty(n, np.uint32)
-    team.solo().run(_join, n, links.neighbours.size, stage, clusters, *arguments)
-    labels, count = renumber(clusters.labels)
+    n = homes.size
+    mergeable = Stage(_within(stage.links, homes), stage.weights) if homes.any() else stage
+    labels, count = renumber(_clusters(mergeable, cap, seed, team))
     if 2 * count > n:
-        _gather_loners(stage.weights, clusters, np.full(n + int(homes.max()) + 1, UNSET, np.uint32))
-        labels, count = renumber(clusters.labels)
+        hosts = np.full(count + int(homes.max()) + 1, UNSET, np.uint32)
+        sizes, loads = np.bincount(labels), loads_of(stage.weights, labels, count)
+        _gather_loners(mergeable.links, labels, sizes, loads, cap, homes, hosts)
+        labels, count = renumber(labels)
     if count > _STALLED * n:
         return None
     weights = frozen(loads_of(stage.weights, labels, count))
-    return Stage(contract(links, labels, count, team), weights), labels
+    return Stage(contract(stage.links, labels, count, team), weights), labels
 
 
 def loads_of(weights: Floats, labels: Indices, count: int) -> Floats:
@@ -65,60 +60,52 @@ def mean_link(links: Adjacency) -> float:
     return float(links.weights.sum()) / links.weights.size if links.weights.size else 1.0
 
 
+def _within(links: Adjacency, homes: Indices) -> Adjacency:
+    kept = homes[links.owners()] == homes[links.neighbours]
+    weights = links.weights[kept] if links.weights.size else None
+    return Adjacency.of(offsets_of(kept)[links.offsets], links.neighbours[kept], weights)
+
+
+def _clusters(stage: Stage, cap: float, seed: int, team: Team) -> Indices:
+    """One sweep of Louvain's local moving, under a cap."""
+    links, weights = stage
+    n, total = weights.size, float(weights.sum())
+    # The dislike is measured in nearby links, whose scale may vary.
+    masses = weights * np.sqrt(links.strengths(team) / links.counts().clip(min=1))
+    null = NullModel("constant", 1.0, frozen(masses.reshape(n, 1)), _DISLIKE * n / (total * cap))
+    unit = _SIZE_UNITS / total
+    level = first_level(links, null, int(min(cap, total) * unit) + 1)
+    level = level._replace(sizes=(weights * unit).astype(np.uint32).clip(min=1))
+    labels = singletons(n)
+    move_nodes(level, labels, visiting_order(links, seed), 0.0, team, Tallies(n), max_sweeps=1)
+    return labels
+
+
 @kernel
-def _join(
-    first: int,
-    last: int,
-    stage: Stage,
-    clusters: _Clusters,
-    order: Indices,
-    dislike: float,
-    tally: Floats,
-    touched: Indices,
+def _gather_loners(
+    links: Adjacency,
+    labels: Indices,
+    sizes: Offsets,
+    loads: Floats,
+    cap: float,
+    homes: Indices,
+    hosts: Indices,
 ) -> None:
-    """Have each node join the cluster that it likes best, of those that have room for it.
+    """Merge lone nodes that favour the same cluster, such as a hub's leaves, or that have no links.
 
-    It likes a cluster by its links there, less `dislike` of its mean link for each pair of weights.
+    `hosts` holds the cluster being filled for each favourite, and then for each of `homes`.
     """
-    links, (labels, loads, favourites, homes, cap) = stage.links, clusters
-    for position in range(first, last):
-        look_ahead(links, labels, order, position, last)
-        node, found, strength = order[position], np.uint64(0), 0.0
-        for entry in row(links, node):
-            label = labels[links.neighbours[entry]]
-            so_far = tally[label]
-            tally[label], touched[found] = so_far + weight_at(links, entry), label
-            found += np.uint64(so_far == 0)
-            strength += weight_at(links, entry)
-        weight = stage.weights[node]
-        price = dislike * weight * strength / len(row(links, node))
-        loads[node] -= weight
-        best, best_value, strongest = node, 0.0, 0.0
-        for slot in range(found):
-            label = touched[slot]
-            link, tally[label] = tally[label] * (homes[label] == homes[node]), 0.0
-            if link > strongest:
-                favourites[node], strongest = label, link
-            value = (link - price * loads[label]) * (loads[label] + weight <= cap)
-            if value > best_value:
-                best, best_value = label, value
-        labels[node] = best
-        loads[best] += weight
-
-
-@kernel
-def _gather_loners(weights: Floats, clusters: _Clusters, hosts: Indices) -> None:
-    """Merge lone nodes that have the same favourite, such as a hub's leaves, or that have none.
-
-    `hosts` holds the cluster being filled for each favourite.
-    """
-    labels, loads, favourites, _, cap = clusters
     for node in range(labels.size):
-        if labels[node] != node or loads[node] > weights[node]:
+        own = labels[node]
+        if sizes[own] > 1:
             continue
-        host = hosts[favourites[node]]
-        if host != UNSET and loads[host] + loads[node] <= cap:
+        favourite, strongest = sizes.size + homes[node], 0.0
+        for entry in row(links, node):
+            if weight_at(links, entry) > strongest:
+                favourite, strongest = labels[links.neighbours[entry]], weight_at(links, entry)
+        host = hosts[favourite]
+        if host != UNSET and loads[host] + loads[own] <= cap:
             labels[node] = host
-            loads[host] += loads[node]
-        elif host == UNSET or loads[node] < loads[host]:
-            hosts[favourites[node]] = node
+            loads[host] += loads[own]
+        elif host == UNSET or loads[own] < loads[host]:
+            hosts[favourite] = own
