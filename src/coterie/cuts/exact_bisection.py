@@ -23,8 +23,6 @@ from coterie.runtime.threads import Team
 
 MAX_NODES = 2000  # the search holds tables of n² numbers
 
-_START_WORK = 20_000  # entries, over all of Kernighan–Lin's starts
-_MOST_STARTS = 16
 _HEAD_START = 3_000_000  # work; a search that is over sooner needs no eigenvalue
 
 
@@ -75,9 +73,8 @@ def exact_bisection(
             if deadline.passed:
                 raise _OutOfTimeError
 
-        starts = min(_START_WORK // (links.neighbours.size + 1) + 1, _MOST_STARTS)
         swapping = ticking(report, "Swapping pairs")
-        sides = bisect(rescaled(undirected).links, parts, starts, seed, team, swapping)
+        sides = bisect(rescaled(undirected).links, parts, None, seed, team, swapping)
         known = Known(sides, cut_weight(links, sides, team))
         searches = [_search_spectrum(undirected, known, parts, seed, tick)]
         if graph.n_nodes <= MAX_NODES:

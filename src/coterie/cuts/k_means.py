@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coterie.cuts.eigen.dense import add_multiple, dot
+from coterie.cuts.eigen.dense import dot
 from coterie.graph.groups import sum_by_label
 from coterie.runtime.arrays import Floats, Indices
 from coterie.runtime.kernels import kernel
@@ -42,20 +42,14 @@ def _most_independent(points: Floats, team: Team) -> list[int]:
 
     Damle, Minden and Ying (2019), "Simple, direct and efficient multi-way spectral clustering".
     """
-    (n, k), rest, chosen = points.shape, points.copy(), []
-    axis, squares = np.zeros(k), np.empty(n)
-    for _ in range(k):
-        team.run(_flatten, n, 3 * n * k, rest, axis, squares)
+    rest, chosen = points.copy(), []
+    for _ in range(points.shape[1]):
+        team.check()
+        squares = np.einsum("ij,ij->i", rest, rest)
         chosen.append(longest := int(squares.argmax()))
         axis = rest[longest] / np.sqrt(squares[longest])
+        rest -= np.outer(np.einsum("ij,j->i", rest, axis), axis)
     return chosen
-
-
-@kernel
-def _flatten(first: int, last: int, points: Floats, axis: Floats, squares: Floats) -> None:
-    for i in range(first, last):
-        add_multiple(points[i], -dot(points[i], axis), axis)
-        squares[i] = dot(points[i], points[i])
 
 
 @kernel

@@ -85,12 +85,10 @@ def leading_eigenvector(
     scale = min(null.resolution, _MAX_RESOLUTION) / (float(degrees.sum()) or 1.0)
     lightest = float(links.weights.min()) if links.weights.size else 1.0
     with reporting(progress) as report:
-        splitter = _Splitter(degrees, scale, lightest, refine, seed, team, team.solo())
-        labels = splitter.run(links, report)
+        labels = _Splitter(degrees, scale, lightest, refine, seed, team).run(links, report)
         if refine and links.neighbours.size:
-            labels = _tuned(
-                links, degrees, scale, labels, seed, team, ticking(report, "Moving nodes")
-            )
+            tick = ticking(report, "Moving nodes")
+            labels = _tuned(links, degrees, scale, labels, seed, team, tick)
     return scored_partition(graph, labels, team, null=null)
 
 
@@ -126,7 +124,6 @@ class _Splitter:
     refine: bool
     seed: int
     team: Team
-    solo: Team  # for use within one group
 
     @property
     def care(self) -> _Care:
@@ -149,7 +146,7 @@ class _Splitter:
         """The parts of those `groups` that can be split."""
         settled = n - sum(group.nodes.size for group in groups)
         entries = sum(group.links.neighbours.size for group in groups)
-        crew = self.team if entries >= _WORTH_THREADS * len(groups) else self.solo
+        crew = self.team if entries >= _WORTH_THREADS * len(groups) else self.team.solo()
 
         def tick() -> None:
             report("Splitting", settled, n)
@@ -170,7 +167,7 @@ class _Splitter:
             return []
 
         # The eigenvector would only peel a side's components off one by one, at great cost.
-        labels, count = components(links, self.solo, sides)
+        labels, count = components(links, self.team.solo(), sides)
         cost = links.neighbours.size
         return [
             _Group(nodes[members], inner, spent + cost * (members.size > _PEELED * nodes.size))
@@ -179,7 +176,7 @@ class _Splitter:
 
     def _sides(self, links: Adjacency, degrees: Floats, steps: int, tick: Tick) -> Indices | None:
         """A split that gains, if the eigenvector gives one."""
-        problem = modularity_problem(links, degrees, self.scale, self.solo)
+        problem = modularity_problem(links, degrees, self.scale, self.team.solo())
         leading = lowest_pair(problem, self.care.tolerance, self.seed, tick, steps)
         if leading.value >= leading.error:
             return None
@@ -187,5 +184,5 @@ class _Splitter:
         if self.refine or steps == _ROUGH_STEPS:  # a rough vector's signs alone shatter the group
             refine_split(links, degrees, self.scale, sides, tick)
         one, other = np.bincount(sides, degrees, 2)
-        cut = cut_weight(links, sides, self.solo)
+        cut = cut_weight(links, sides, self.team.solo())
         return sides if self.scale * one * other > cut * (1 + NOISE) else None

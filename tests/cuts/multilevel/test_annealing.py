@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 import coterie as ct
 from coterie.cuts.multilevel.annealing import refine
+from coterie.cuts.multilevel.borders import RIGID
 from coterie.cuts.multilevel.coarsening import Stage
 from coterie.runtime.arrays import frozen
 from coterie.runtime.threads import Team
@@ -16,7 +17,7 @@ def test_the_noted_losses_add_up_to_the_true_change_in_the_cut(network, k, seed)
     graph, n = ct.as_graph(network), len(network)
     start, most = np.arange(n, dtype=np.uint32) % k, np.full(k, n // k + 2.0)
     stage = Stage(graph.links, frozen(np.ones(n)))
-    labels, cut = refine(stage, start, most, 1e4, seed, Team(1), rigid=True)
+    labels, cut = refine(stage, start, most, 1e4, seed, Team(1), stiffer=(RIGID, RIGID))
     assert (np.bincount(labels) <= most).all()
     assert cut == pytest.approx(ct.cut_size(graph, labels), abs=1e-9)
     assert cut <= ct.cut_size(graph, start) + 1e-9

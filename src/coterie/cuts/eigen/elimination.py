@@ -147,7 +147,7 @@ def _eliminate(
             if i + 1 < count:  # one edge stands for those to all the heavier neighbours
                 heavier = total - running[i]
                 drawn = running[i] + heavier * random_fraction(seed, start + i)
-                partner = neighbours[_first_above(running, drawn, i + 1, count - 1)]
+                partner = neighbours[i + 1 + np.searchsorted(running[i + 1 : count - 1], drawn)]
                 _join(rest, slots[i], neighbours[i], partner, max(share * heavier, 1e-200))
         start += count
     return n, start
@@ -181,11 +181,3 @@ def _sort_by(items: Indices, keys: Floats) -> None:
                 place -= gap
             items[place] = item
         gap //= 3
-
-
-@inlined
-def _first_above(ascending: Floats, value: float, low: int, high: int) -> int:
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (low, middle) if ascending[middle] > value else (middle + 1, high)
-    return low

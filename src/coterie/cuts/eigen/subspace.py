@@ -15,7 +15,6 @@ import numpy as np
 from coterie.cuts.eigen.dense import add_multiple, diagonalise, dot, fill_randomly, orthonormalise
 from coterie.cuts.eigen.descent import SPARE_ROWS, Descent
 from coterie.cuts.eigen.problems import Operator, Problem, multiply
-from coterie.graph.adjacency import row
 from coterie.runtime.arrays import Floats
 from coterie.runtime.errors import InputError
 from coterie.runtime.kernels import kernel
@@ -26,7 +25,6 @@ from coterie.runtime.threads import Team
 MAX_VECTORS = 500
 
 _FEWEST_FOR_BLOCK = 3
-_LANES = 4
 _ROUNDS = 8
 _MAX_DEGREE = 30
 _MAX_GROWTH = math.log(1e8)  # in one round; more would drown the higher vectors in the lower
@@ -105,62 +103,34 @@ def _filter(problem: Problem, block: Floats, cutoff: float, team: Team) -> None:
     growth = math.acosh(max(centre / radius, 1.001))
     degree = min(int(_MAX_GROWTH / growth), _MAX_DEGREE)
 
-    def apply(_: int, first: int) -> None:
-        rows = block[first : first + _LANES]
-        current, previous = np.zeros((2, block.shape[1], _LANES))
-        current[:, : len(rows)] = rows.T
+    def apply(_: int, index: int) -> None:
+        current, previous, image = block[index], *np.zeros((2, block.shape[1]))
         for step in range(degree):
             team.check()
-            _recur(problem.operator, centre, (2 if step else 1) / radius, current, previous)
+            multiply(problem.operator, current, image)
+            _recur(centre, (2 if step else 1) / radius, current, image, previous)
             current, previous = previous, current
-        rows[:] = current.T[: len(rows)]
+        block[index] = current
 
-    team.map(apply, range(0, len(block), _LANES))
+    team.map(apply, range(len(block)))
 
 
 @kernel
-def _recur(
-    operator: Operator, centre: float, factor: float, current: Floats, other: Floats
-) -> None:
-    """Turn `other` from the term before `current` in Chebyshev's recurrence to the one after.
-
-    Both have a column for each of four vectors, which share the cost of reading the links.
-    """
-    links = operator.links
-    for node in range(len(current)):
-        a = b = c = d = 0.0
-        for entry in row(links, node):
-            weight, at = links.weights[entry], current[links.neighbours[entry]]
-            a, b, c, d = (
-                a + weight * at[0],
-                b + weight * at[1],
-                c + weight * at[2],
-                d + weight * at[3],
-            )
-        own = centre - operator.diagonal[node]
-        for lane, linked in enumerate((a, b, c, d)):
-            other[node, lane] = factor * (own * current[node, lane] + linked) - other[node, lane]
+def _recur(centre: float, factor: float, current: Floats, image: Floats, other: Floats) -> None:
+    """Turn `other` from the term before `current` in Chebyshev's recurrence to the one after."""
+    for i in range(current.size):
+        other[i] = factor * (centre * current[i] - image[i]) - other[i]
 
 
 def _separate(operator: Operator, block: Floats, team: Team) -> Floats:
     """Rayleigh–Ritz: turn orthonormal rows into the best eigenvectors that they span."""
-    width, n = block.shape
-    seen, mixed = np.empty((width, width)), np.zeros_like(block)
-    team.map(lambda _, i: _project_row(operator, block, i, np.empty(n), seen), range(width))
+    seen = np.empty((len(block), len(block)))
+
+    def project(_: int, i: int) -> None:
+        multiply(operator, block[i], image := np.empty_like(block[i]))
+        seen[i, : i + 1] = seen[: i + 1, i] = np.einsum("jn,n->j", block[: i + 1], image)
+
+    team.map(project, range(len(block)))
     values, mixes = diagonalise(seen)
-    team.map(lambda _, i: _mix(block, mixes[i], mixed[i]), range(width))
-    block[:] = mixed
+    block[:] = team.map(lambda _, mix: np.einsum("j,jn->n", mix, block), list(mixes))
     return values
-
-
-@kernel
-def _project_row(operator: Operator, block: Floats, i: int, image: Floats, seen: Floats) -> None:
-    multiply(operator, block[i], image)
-    for j in range(i + 1):
-        seen[i, j] = seen[j, i] = dot(block[j], image)
-
-
-@kernel
-def _mix(block: Floats, amounts: Floats, mixed: Floats) -> None:
-    for i in range(amounts.size):
-        add_multiple(mixed, amounts[i], block[i])

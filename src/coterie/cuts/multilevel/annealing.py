@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 from coterie.cuts.multilevel.borders import (
-    RIGID,
     VISIT,
     Division,
     Nodes,
@@ -28,10 +27,8 @@ from coterie.runtime.seeds import random_bits
 from coterie.runtime.threads import Team
 
 _HOT, _COLD = 0.25, 0.12
-_FEW = 16  # nodes
 _QUENCH = 0.85  # the share of the budget after which the temperature is 0
 _SOFTNESS = 0.3
-_SQUEEZES = 8  # how often the stiffness may be doubled to get under the limits
 _SWEEPS = 100  # of the border; more gain next to nothing
 _LEAST_STEPS = 5000
 _NOISE = -np.log((np.arange(256) + 0.5) / 256)  # the quantiles of an exponential distribution
@@ -84,54 +81,27 @@ def refine(
     seed: int,
     team: Team,
     *,
-    rigid: bool = False,
+    stiffer: tuple[float, float] | None = None,
 ) -> tuple[Indices, float]:
     """Labels of less energy than `labels`, or those again, and that energy.
 
-    Parts may end a little above their `most`, unless the limits are `rigid`.
+    Parts may end a little above their `most`. To press them harder, `stiffer` gives the first and
+    the last stiffness as multiples of the usual last one.
     """
-    division = Division.of(stage, labels, most, team)
-    schedule = _schedule(stage, division, steps, seed)
-    if rigid:
-        schedule = schedule._replace(soft=RIGID, hard=RIGID)
-    before = division.cut + schedule.hard * division.parts.strain()
-    cut = division.cut + _follow(schedule, stage.links, division, team)
-    after = cut + schedule.hard * division.parts.strain()
-    return (division.nodes.labels, after) if after <= before else (labels, before)
-
-
-def squeezed(
-    stage: Stage, labels: Indices, most: Floats, seed: int, team: Team
-) -> tuple[Indices, float]:
-    """Labels with overweight pushed to where it costs least, and the share that adds to the cut."""
-    division = Division.of(stage, labels, most, team)
-    usual = _schedule(stage, division, allowance(stage, stage, most.size) / 4, seed)
-    stiffness, added = usual.hard, 0.0
-    for _ in range(_SQUEEZES):
-        if division.parts.strain():
-            stiffness *= 2
-            schedule = Schedule(usual.budget, 0.0, 0.0, stiffness, stiffness, seed)
-            added += _follow(schedule, stage.links, division, team)
-    return division.nodes.labels, added / (division.cut or math.ulp(1))
-
-
-def _schedule(stage: Stage, division: Division, steps: float, seed: int) -> Schedule:
-    budget = int(min(_SWEEPS * division.border, steps)) + _LEAST_STEPS
-    n, total, k = stage.weights.size, float(stage.weights.sum()), division.parts.excess.size
-    entries, link = stage.links.neighbours.size, mean_link(stage.links)
-    soft, hard = stiffness_range(n, entries, total, k, link, division.border)
-    hot = _HOT * (1 + _FEW / n)  # a few nodes have the time to melt and set again
-    return Schedule(budget, hot, _COLD, soft, hard, seed)
-
-
-def _follow(schedule: Schedule, links: Adjacency, division: Division, team: Team) -> float:
-    """Anneal `division` in place, and return what that adds to its cut."""
-    nodes, parts, place = division.nodes, division.parts, START
-    while place.work < schedule.budget:
+    nodes, parts, cut, border = Division.of(stage, labels, most, team)
+    links, n, total = stage.links, labels.size, float(stage.weights.sum())
+    entries, link = links.neighbours.size, mean_link(links)
+    soft, hard = stiffness_range(n, entries, total, most.size, link, border)
+    if stiffer:
+        soft, hard = hard * stiffer[0], hard * stiffer[1]
+    budget = int(min(_SWEEPS * border, steps)) + _LEAST_STEPS
+    schedule, place = Schedule(budget, _HOT, _COLD, soft, hard, seed), START
+    before = cut + hard * parts.strain()
+    while place.work < budget:
         team.check()
-        stop = min(place.work + _SLICE, schedule.budget)
-        place = anneal(0, links.n_nodes, links, nodes, parts, schedule, place, stop)
-    return place.change
+        place = anneal(0, n, links, nodes, parts, schedule, place, min(place.work + _SLICE, budget))
+    after = cut + place.change + hard * parts.strain()
+    return (nodes.labels, after) if after <= before else (labels, before)
 
 
 @kernel

@@ -1,8 +1,11 @@
-"""Making parts keep their limits, and leaving none of them empty, at little cost to the cut."""
+"""Making parts keep their limits, and leaving none of them empty, at little cost to the cut.
+
+Settling spares the cut, but may fail. Packing then finds a way if there is one, whatever it cuts.
+"""
 
 import numpy as np
 
-from coterie.cuts.multilevel.annealing import allowance, refine, squeezed
+from coterie.cuts.multilevel.annealing import allowance, refine
 from coterie.cuts.multilevel.borders import RIGID, Division, Nodes, Parts, find_move, make_move
 from coterie.cuts.multilevel.coarsening import Stage, loads_of
 from coterie.cuts.multilevel.limits import Limits
@@ -14,7 +17,7 @@ from coterie.runtime.arrays import Floats, Indices
 from coterie.runtime.kernels import kernel
 from coterie.runtime.threads import Team
 
-_NEGLIGIBLE = 0.01  # of the cut
+_SQUEEZE = 1.0, 16.0  # times the usual stiffness, at first and at last
 _FIRST_TURNS = 200  # of the search for a packing: a few seconds
 
 
@@ -31,14 +34,13 @@ def repaired(
     """Valid labels near `labels`. If they are hard to find, `known` valid ones serve instead."""
     if is_valid(labels, limits):
         return labels
-    pressed, added = squeezed(stage, labels, limits.most, seed, team)
-    if added <= _NEGLIGIBLE and is_valid(pressed, limits):
-        return pressed
-    # With little room to spare, squeezing strews nodes about, so settling may do better without.
-    tries = [settled(stage, start, limits.most, team) for start in (pressed, labels)]
+    steps = allowance(stage, stage, limits.most.size) / 4
+    squeezed, _ = refine(stage, labels, limits.most, steps, seed, team, stiffer=_SQUEEZE)
+    # Squeezing helps on trees, but strews the nodes of a chain about.
+    tries = [settled(stage, start, limits.most, team) for start in (squeezed, labels)]
     if valid := [each for each in tries if is_valid(each, limits)]:
         return min(valid, key=lambda each: cut_weight(stage.links, each, team))
-    return _packed(stage, pressed, limits, known, seed, team)
+    return _packed(stage, squeezed, limits, known, seed, team)
 
 
 def _packed(
@@ -65,7 +67,7 @@ def _packed(
     team.solo().run(_shed, light.size, links.neighbours.size, light, links, nodes, parts)
     _fill_empty(nodes.labels, cheapest, weights, most)
     steps = allowance(stage, stage, k) / 4
-    return refine(stage, nodes.labels, most, steps, seed, team, rigid=True)[0]
+    return refine(stage, nodes.labels, most, steps, seed, team, stiffer=(RIGID, RIGID))[0]
 
 
 def _why_not(limits: Limits, n_heavy: int, proved: bool) -> str:

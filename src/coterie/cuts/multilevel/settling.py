@@ -154,13 +154,8 @@ def _best_deal(
     links: Adjacency, market: _Market, excess: float, gives: int, takes: int
 ) -> tuple[int, int]:
     """A node to give and one to take that bring a part nearer to settled. Either may be `UNSET`."""
-    offers, weights, losses, miss = (
-        market.offers,
-        market.weights,
-        market.losses,
-        _miss(excess, market),
-    )
-    best, lowest = (uint32(UNSET), uint32(UNSET)), np.inf
+    offers, weights, losses = market.offers, market.weights, market.losses
+    best, lowest, miss = (uint32(UNSET), uint32(UNSET)), np.inf, _miss(excess, market)
     for give in range(gives):
         for take in range(takes):
             left = _miss(excess - weights[_GIVE, give] + weights[_TAKE, take], market)
