@@ -125,11 +125,14 @@ def test_fractional_weights_keep_the_limit():
     assert np.bincount(found.labels, weights).max() <= 1.001 * weights.sum() / 7
 
 
-def test_an_exact_split_of_fractional_weights_does_not_scatter_the_nodes():
-    weights = np.random.default_rng(0).random(10_000)
-    found = ct.balanced_partition(grid(100, 100), 2, imbalance=0, node_weights=weights)
-    assert np.bincount(found.labels, weights) == pytest.approx(weights.sum() / 2, rel=1e-10)
-    assert found.cut_size < 500  # a random split cuts 9,900
+@pytest.mark.parametrize(("side", "k"), [(40, 2), (100, 2), (100, 4)])
+def test_an_exact_split_of_fractional_weights_does_not_scatter_the_nodes(side, k):
+    graph = ct.as_graph(grid(side, side))
+    for seed in range(2):
+        weights = np.random.default_rng(seed).random(side * side)
+        found = ct.balanced_partition(graph, k, imbalance=0, node_weights=weights)
+        assert np.bincount(found.labels, weights) == pytest.approx(weights.sum() / k, rel=1e-10)
+        assert found.cut_size < 250 * k  # a random split cuts at least half of the edges
 
 
 def test_a_packing_that_stays_open_is_not_called_impossible(monkeypatch):

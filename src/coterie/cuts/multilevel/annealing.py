@@ -27,6 +27,7 @@ from coterie.runtime.seeds import random_bits
 from coterie.runtime.threads import Team
 
 _HOT, _COLD = 0.25, 0.12
+_FEW = 16  # nodes
 _QUENCH = 0.85  # the share of the budget after which the temperature is 0
 _SOFTNESS = 0.3
 _SWEEPS = 100  # of the border; more gain next to nothing
@@ -95,7 +96,8 @@ def refine(
     if stiffer:
         soft, hard = hard * stiffer[0], hard * stiffer[1]
     budget = int(min(_SWEEPS * border, steps)) + _LEAST_STEPS
-    schedule, place = Schedule(budget, _HOT, _COLD, soft, hard, seed), START
+    hot = _HOT * (1 + _FEW / n)  # a few nodes have the time to melt and set again
+    schedule, place = Schedule(budget, hot, _COLD, soft, hard, seed), START
     before = cut + hard * parts.strain()
     while place.work < budget:
         team.check()

@@ -15,7 +15,8 @@ from coterie.runtime.seeds import child_seed, random_below, random_bits
 from coterie.runtime.threads import Team
 
 _TURN = 2**22  # steps of either search
-_NODES_A_TURN = 256  # backtracking scatters the nodes, so with many, exchanges get longer
+_NODES_A_TURN = 256  # backtracking scatters the nodes, so with many, gentler ways get longer
+_LIGHTEST = 32  # nodes a part, whose sums are varied enough to fill it almost exactly
 _HAND = 6  # the most nodes that a part puts into one exchange
 _FREE = -1  # in place of a part
 
@@ -70,21 +71,35 @@ def pack(
     hand = np.empty(2 * _HAND, np.uint32)
     heavy_first, small_first = (-weights).argsort(kind="stable"), most.argsort(kind="stable")
     trial, depth = _Trial.of(weights[heavy_first], most[small_first]), 0
+    light, patience = heavy_first[-_LIGHTEST * k :], n // _NODES_A_TURN
     steps += 16 * (n + k)
     for turn in range(turns):
         team.check()
         if _exchange(weights, labels, room, queues, hand, steps, child_seed(seed, turn)):
             return Packing(labels)
+        if turn < patience and _repack(light, weights, labels, room, steps):
+            return Packing(labels)
         if depth < n:
             depth = _backtrack(trial, depth, steps)
         if depth < 0:
             return Packing(None, impossible=True)
-        if depth == n and turn >= n // _NODES_A_TURN:
+        if depth == n and turn >= patience:
             break
     if depth < n:
         return Packing(None)
     labels[heavy_first] = small_first[trial.parts]
     return Packing(labels)
+
+
+def _repack(light: Offsets, weights: Floats, labels: Indices, room: Floats, steps: int) -> bool:
+    """Try to make all fit by backtracking on just the `light` nodes, given by falling weight."""
+    space = room + np.bincount(labels[light], weights[light], room.size)
+    small_first = space.argsort(kind="stable")
+    trial = _Trial.of(weights[light], space[small_first])
+    if space.min() < 0 or _backtrack(trial, 0, steps) < light.size:
+        return False
+    labels[light] = small_first[trial.parts]
+    return True
 
 
 @kernel
