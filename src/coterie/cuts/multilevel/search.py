@@ -21,7 +21,7 @@ from coterie.runtime.seeds import child_seed
 from coterie.runtime.threads import Team
 
 _LIGHTEST_LINK = 1e-100  # as a share of the heaviest; less would underflow in products
-_TINY_SIZE, _TINY_EFFORT = 2**9, 4  # a graph of so few nodes and entries gets more passes
+_TINY_SIZE, _TINY_EFFORT = 2**11, 4  # a graph of so few nodes and entries gets more passes
 _PACKING_STEPS = 4000  # for each part, to fill it with whole components
 _FOUNDERS = 0.4  # the share of the passes that start from nothing
 _BROOD = 8  # passes that can run at once, whatever the number of threads
