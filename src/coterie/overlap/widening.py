@@ -194,10 +194,6 @@ def _add_edge(evidence: _Evidence, label: int, weight: float, far_seats: int) ->
 def _shortlist(model: _Model, node: int, n_listed: int, evidence: _Evidence) -> int:
     """List the candidates first, by falling priority, and count them. The home is always one."""
     listed, count = evidence.listed, 1
-    if evidence.pull[listed[0]] <= _FAINT and model.volumes[listed[0]] > model.strengths[node]:
-        for place in range(1, n_listed):  # its neighbours have left, so it follows them
-            if evidence.weight[listed[place]] > evidence.weight[listed[0]]:
-                listed[0], listed[place] = listed[place], listed[0]
     for place in range(1, n_listed):
         if evidence.edges[listed[place]] >= _MIN_EDGES:
             listed[count], listed[place] = listed[place], listed[count]
