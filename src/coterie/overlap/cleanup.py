@@ -16,8 +16,6 @@ from coterie.runtime.arrays import Flags, Indices, Offsets
 from coterie.runtime.kernels import int64, kernel
 from coterie.runtime.threads import Team
 
-_MIN_SIZE = 3
-
 
 def without_loners(links: Adjacency, held: Memberships, homes: Indices, team: Team) -> Memberships:
     """`held`, with each node that is with none of its neighbours in the nearest one's home."""
@@ -32,24 +30,12 @@ def cleaned(links: Adjacency, held: Memberships, team: Team) -> Memberships:
     weights, pieces = inner_pieces(links, held, team)
     pieces, count = renumber(pieces)
     held = Memberships.from_pairs(held.n_nodes, held.owners(), pieces, weights)
-    held = held.where(_worth_keeping(held)[held.labels])
 
     offsets, members = held.members(count)
     is_inside = np.zeros(count, bool)
     team.run(_mark_contained, count, 8 * offsets, held, offsets, members, is_inside)
     held = held.where(~is_inside[held.labels])
     return held.weighed(held.shares)
-
-
-def _worth_keeping(held: Memberships) -> Flags:
-    """Nodes choose at the same time, so some join neighbours who are just leaving. The tiny
-    communities that this leaves are kept only for a node that is in nothing larger."""
-    owners, sizes = held.owners(), np.bincount(held.labels)
-    largest = np.maximum.reduceat(sizes[held.labels], held.offsets[:-1])[owners]
-    needed = np.flatnonzero((largest < _MIN_SIZE) & (sizes[held.labels] == largest))
-    is_kept = sizes >= _MIN_SIZE
-    is_kept[held.labels[needed[np.diff(owners[needed], prepend=-1) != 0]]] = True
-    return is_kept
 
 
 @kernel
@@ -77,8 +63,6 @@ def _mark_contained(
     """Mark each community that lies within a larger one, or equals an earlier one."""
     for label in range(first, last):
         own = members[offsets[label] : offsets[label + 1]]
-        if not own.size:
-            continue
         rarest = int64(own[0])
         for member in own:
             if n_seats(held, int64(member)) < n_seats(held, rarest):

@@ -158,36 +158,25 @@ def _collect(links: Adjacency, model: _Model, node: int, evidence: _Evidence) ->
     """Fill in the `evidence`, with the home listed first. Returns how many are listed."""
     held, pull, degree = model.held, evidence.pull, len(row(links, node))
     pull[evidence.listed[0]], n_listed = _FAINT, 1
-    scale, has_shared = degree / max(model.strengths[node], degree * _LEAST, _LEAST), False
+    scale = degree / max(model.strengths[node], degree * _LEAST, _LEAST)
     for entry in row(links, node):
         load_ahead(links, held, entry)
         weight, other = max(weight_at(links, entry) * scale, _FAINT), int64(links.neighbours[entry])
-        count = n_seats(held, other)
-        if count <= _MAX_SEATS:
+        if n_seats(held, other) <= _MAX_SEATS:
             for seat in seats_of(held, other):
                 label = evidence.listed[n_listed] = held.labels[seat]
                 n_listed += pull[label] == 0
-                pull[label] += weight / count
-            if count == 1:
-                _add_edge(evidence, label, weight, count)
-            has_shared |= count > 1
-    if has_shared:
-        for entry in row(links, node):
-            other = int64(links.neighbours[entry])
-            if 1 < n_seats(held, other) <= _MAX_SEATS:
-                label = held.labels[held.offsets[other]]
-                for seat in seats_of(held, other):
-                    label = held.labels[seat] if pull[held.labels[seat]] > pull[label] else label
-                weight = max(weight_at(links, entry) * scale, _FAINT)
-                _add_edge(evidence, label, weight, n_seats(held, other))
+                pull[label] += weight / n_seats(held, other)
+    for entry in row(links, node):
+        weight, other = max(weight_at(links, entry) * scale, _FAINT), int64(links.neighbours[entry])
+        if n_seats(held, other) <= _MAX_SEATS:
+            label = held.labels[held.offsets[other]]
+            for seat in seats_of(held, other):
+                label = held.labels[seat] if pull[held.labels[seat]] > pull[label] else label
+            evidence.edges[label] += 1
+            evidence.weight[label] += weight
+            evidence.closeness[label] += weight / n_seats(held, other)
     return n_listed
-
-
-@inlined
-def _add_edge(evidence: _Evidence, label: int, weight: float, far_seats: int) -> None:
-    evidence.edges[label] += 1
-    evidence.weight[label] += weight
-    evidence.closeness[label] += weight / far_seats
 
 
 @inlined

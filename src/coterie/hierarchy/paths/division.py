@@ -43,8 +43,8 @@ class Division:
     def divide(self, n_parts: int, report: Report = silent) -> None:
         """Remove edges until there are `n_parts` components, which is at most one a node."""
         while self.n_parts < n_parts:
-            first_report = silent if self.n_removed else report
-            run_on_threads(self._scoring, self._searches, self._team, first_report)
+            scoring_report = silent if self.n_removed else report
+            run_on_threads(self._scoring, self._searches, self._team, scoring_report)
             self.n_removed, self.n_parts = _remove_some(
                 self._scoring, self._searches[0], self._edges, self.n_removed, self.n_parts, n_parts
             )

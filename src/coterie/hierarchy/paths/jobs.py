@@ -101,7 +101,8 @@ def plan_detour(job: Job, other: int) -> None:
     """Divert the flow on the edge between the head and `other`.
 
     A shortest path through the edge joins a node that is nearer one end to a node that is nearer
-    the other, so the smaller of those two sets will do as sources.
+    the other, so the smaller of those two sets will do as sources. Their other paths are taken off
+    and put back as they were.
     """
     plan, sides, one = job.plan[0], job.states, job.plan[0].n_nodes - 1
     _sweep(job, one, other)
