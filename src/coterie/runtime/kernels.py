@@ -15,6 +15,8 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from coterie.runtime.sources import source_digest
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
@@ -28,8 +30,12 @@ int64: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 def kernel(function: Function) -> Function:
     """Compile `function` on its first call, and keep the code on disk."""
     compiled = numba.njit(**_OPTIONS)(function)
+    # Numba names its files after the function, and would miss a change to a helper in another.
+    name = function.__qualname__
+    function.__qualname__ += "-" + source_digest(function.__module__)
     with contextlib.suppress(RuntimeError):  # no writable folder: compile in each process
         compiled.enable_caching()
+    function.__qualname__ = name
     return compiled
 
 
