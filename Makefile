@@ -5,7 +5,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-# Numba does not notice an edit to a helper in another file, so tests compile into fresh folders.
+# Each pass compiles into a fresh folder, since Numba files code alike with and without bounds checks.
 SCRATCH := $(CURDIR)/build/test
 PYTEST := $(BIN)/python -m pytest -q
 

@@ -81,7 +81,7 @@ def _measure(
     from coterie.results.partition import scored_partition
     from coterie.runtime.threads import Team
 
-    team, model = Team(threads), null_model(graph, null, 1.0 if resolution is None else resolution)
+    team, model = Team(threads), null_model(graph, null, resolution)
     found: Any
     if isinstance(saved, ct.Cover):
         found = cover_of(graph, memberships_on(saved, graph.nodes), saved.ids)

@@ -40,9 +40,9 @@ class NullModel(NamedTuple):
         return self.scale * (first * second - (first if self_pairs is None else self_pairs))
 
 
-def null_model(graph: Graph, name: str | None = None, resolution: float = 1.0) -> NullModel:
+def null_model(graph: Graph, name: str | None = None, resolution: float | None = None) -> NullModel:
     """The null model `name` on `graph`. By default, declared sides select the bipartite one."""
-    resolution = check_number("resolution", resolution)
+    resolution = 1.0 if resolution is None else check_number("resolution", resolution)
     if name is None:
         name = "configuration" if graph.sides is None else "bipartite"
     if hasattr(name, "shape"):

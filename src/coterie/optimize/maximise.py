@@ -40,7 +40,7 @@ def maximise(
     if resolution is not None and n_communities is not None:
         raise InputError("n_communities searches for the resolution, so give one or the other")
     graph = as_graph(graph, threads=threads)
-    model = null_model(graph, null, 1.0 if resolution is None else resolution)
+    model = null_model(graph, null, resolution)
     limits = constraints_of(graph, initial, fixed, max_size)
 
     with reporting(progress) as report:

@@ -50,7 +50,7 @@ def overlapping(
     """
     team, seed, graph = Team(threads), check_seed(seed), as_graph(graph, threads=threads)
     plain = undirected_for("overlapping", graph)
-    null = null_model(plain, "configuration", 1.0 if resolution is None else resolution)
+    null = null_model(plain, "configuration", resolution)
     links = plain.links
     with reporting(progress) as report:
         if not links.neighbours.size:

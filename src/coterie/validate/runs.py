@@ -59,7 +59,7 @@ def objective_of(
         is_known = partition.graph is not None or partition.null != "configuration"
         null = partition.null if null is None and is_known else null
         resolution = partition.resolution if resolution is None else resolution
-    return null_model(graph, null, 1.0 if resolution is None else resolution)
+    return null_model(graph, null, resolution)
 
 
 def null_on(graph: Graph, name: str, resolution: float) -> NullModel:
