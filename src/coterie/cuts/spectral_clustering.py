@@ -21,7 +21,6 @@ from coterie.runtime.threads import Team
 
 _TOLERANCE = 1e-3
 _MAX_REGULARISATION = 1000
-_NEARLY_IDEAL = 0.9  # of the modularity of k equal clusters with nothing between them
 
 
 def spectral_clustering(
@@ -41,9 +40,8 @@ def spectral_clustering(
 
     Args:
         k: How many clusters. A graph of `k` components gives those.
-        regularisation: τ as a multiple of the mean degree. By default 0 is tried, and then 1
-            unless the modularity is already nine tenths of the most that `k` clusters can have.
-            The clusters of higher modularity are returned.
+        regularisation: τ as a multiple of the mean degree. By default 0 and 1 are tried, and the
+            clusters of higher modularity are returned.
 
     >>> import coterie as ct
     >>> barbell = [(1, 2), (2, 3), (3, 1), (3, 4), (4, 5), (5, 6), (6, 4)]
@@ -73,8 +71,6 @@ def spectral_clustering(
             padding = multiple * float(degrees.mean())
             clusters = _cluster(links, degrees, labels, k, padding, seed, team, report)
             found.append(scored_partition(graph, clusters, team))
-            if found[-1].modularity >= _NEARLY_IDEAL * (1 - 1 / k):
-                break
     return max(found, key=lambda partition: partition.modularity)
 
 
