@@ -18,6 +18,7 @@ from coterie.measures.modularity import cut_weight
 from coterie.runtime.arrays import Floats, Indices, Offsets, offsets_of
 from coterie.runtime.kernels import inlined, int64, kernel
 from coterie.runtime.progress import Report
+from coterie.runtime.sorting import sort_by
 from coterie.runtime.threads import PerWorker, Team
 
 _CAUTION = 0.7  # firm choices miss some overlap, so the odds that they show are taken in part
@@ -51,7 +52,7 @@ class _Evidence(NamedTuple):
     closeness: Floats  # `weight`, times the far ends' shares
     listed: Indices  # the communities that pull, and then the candidates
     chance: Floats  # a candidate's share of the other nodes' volume
-    priority: Floats  # what orders the candidates
+    sort_key: Floats  # what orders the candidates
 
     @staticmethod
     def of(count: int) -> "_Evidence":
@@ -146,8 +147,8 @@ def _choose(
         for place in range(size):
             chosen[place] = label = evidence.listed[place]
             choices.explained[node] += evidence.weight[label]
-            evidence.priority[label] = -float(label)
-        _sort_falling(chosen, evidence.priority)
+            evidence.sort_key[label] = label
+        sort_by(chosen, evidence.sort_key)
         for label in evidence.listed[:n_listed]:
             evidence.pull[label] = evidence.weight[label] = evidence.closeness[label] = 0.0
             evidence.edges[label] = 0
@@ -181,7 +182,7 @@ def _collect(links: Adjacency, model: _Model, node: int, evidence: _Evidence) ->
 
 @inlined
 def _shortlist(model: _Model, node: int, n_listed: int, evidence: _Evidence) -> int:
-    """List the candidates first, by falling priority, and count them. The home is always one."""
+    """Put the candidates first, the likeliest in front, and count them. The home is always one."""
     listed, count = evidence.listed, 1
     for place in range(1, n_listed):
         if evidence.edges[listed[place]] >= _MIN_EDGES:
@@ -195,8 +196,8 @@ def _shortlist(model: _Model, node: int, n_listed: int, evidence: _Evidence) -> 
         own = model.strengths[node] * model.held.shares[seat] if seat >= 0 else 0.0
         evidence.chance[label] = min(max((model.volumes[label] - own) / others, _FAINT), 1.0)
         support = _support(model, evidence, label, int64(2))
-        evidence.priority[label] = support + math.log(evidence.chance[label])
-    _sort_falling(listed[:count], evidence.priority)
+        evidence.sort_key[label] = -support - math.log(evidence.chance[label])
+    sort_by(listed[:count], evidence.sort_key)
     return count
 
 
@@ -224,17 +225,3 @@ def _support(model: _Model, evidence: _Evidence, label: int, size: int) -> float
     weight = evidence.weight[label]
     lift = evidence.closeness[label] / (max(weight, _FAINT) * evidence.chance[label] * size)
     return weight * math.log(1 + model.signal * lift)
-
-
-@inlined
-def _sort_falling(labels: Indices, keys: Floats) -> None:
-    """Shell's sort, since the lists are mostly tiny but a hub's may be long."""
-    gap = labels.size
-    while gap > 1:
-        gap = max(gap * 5 // 11, 1)
-        for start in range(gap, labels.size):
-            label, place = labels[start], start
-            while place >= gap and keys[labels[place - gap]] < keys[label]:
-                labels[place] = labels[place - gap]
-                place -= gap
-            labels[place] = label

@@ -16,6 +16,7 @@ from coterie.runtime.arrays import Floats, Indices, Offsets
 from coterie.runtime.kernels import inlined, int64, kernel, uint32
 from coterie.runtime.progress import Tick
 from coterie.runtime.seeds import random_fraction
+from coterie.runtime.sorting import sort_by
 
 _END = -1
 _STEPS_PER_CALL = 1_000_000
@@ -131,7 +132,7 @@ def _eliminate(
         node = rest.order[rank]
         count = _gather(rest, node, tally, factor.targets[start:], slots)
         neighbours = factor.targets[start : start + count]
-        _sort_by(neighbours, tally)
+        sort_by(neighbours, tally)
         total = 0.0
         for i in range(count):
             total += tally[neighbours[i]]
@@ -165,19 +166,3 @@ def _gather(rest: _Remainder, node: int, tally: Floats, neighbours: Indices, slo
         tally[neighbour] += rest.weights[slot]
         slot = rest.following[slot]
     return count
-
-
-@inlined
-def _sort_by(items: Indices, keys: Floats) -> None:
-    """Shell's sort, which needs no memory and suits short lists."""
-    gap = 1
-    while 9 * gap < items.size:
-        gap = 3 * gap + 1
-    while gap:
-        for i in range(gap, items.size):
-            item, place = items[i], i
-            while place >= gap and keys[items[place - gap]] > keys[item]:
-                items[place] = items[place - gap]
-                place -= gap
-            items[place] = item
-        gap //= 3
