@@ -62,11 +62,6 @@ def hierarchy(given):
     return ct.nested(given.graph, max_size=10)
 
 
-@prepared
-def tree(given):
-    return ct.paris(given.graph)
-
-
 def unread(result):
     """A copy that has cached nothing."""
     return dataclasses.replace(result)
@@ -137,12 +132,6 @@ def scipy_laplacian(matrix, given):
     from scipy.sparse import csgraph
 
     return csgraph.laplacian(matrix).tocsr()
-
-
-def scipy_cut(_, given):
-    from scipy.cluster.hierarchy import fcluster
-
-    return fcluster(tree(given).linkage.copy(), 10, "maxclust")
 
 
 def sklearn_comparison(_, given):
@@ -319,8 +308,6 @@ RESULTS = [
         lambda _, given: ct.Cover.from_communities(sets(given)),
         kinds=FEW,
     ),
-    view("Dendrogram.cut", tree, lambda found: found.cut(10), {"SciPy": scipy_cut}),
-    view("Dendrogram.best", tree, lambda found: found.best()),
 ]
 
 VALIDATION = [
