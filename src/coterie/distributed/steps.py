@@ -37,7 +37,7 @@ class Scratch(Tallies):
     """A tally for each thread. It travels empty, since one may be in use."""
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Scratch, (self._slots - 1,)
+        return Scratch, (self.n_labels,)
 
 
 class Forest(NamedTuple):

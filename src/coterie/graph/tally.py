@@ -9,19 +9,17 @@ import numpy as np
 from coterie.graph.adjacency import Adjacency, row
 from coterie.runtime.arrays import Floats, Indices
 from coterie.runtime.kernels import inlined, prefetch
+from coterie.runtime.threads import PerWorker
 
 CACHED_NODES = 600_000  # with more, an array that has a value for each node misses the cache
 
 
-class Tallies(dict[int, Floats]):
-    """Each worker's tally for labels up to `n_labels`, made when the worker first asks for it."""
+class Tallies(PerWorker[Floats]):
+    """Each worker's tally for labels up to `n_labels`."""
 
     def __init__(self, n_labels: int) -> None:
-        self._slots = n_labels + 1
-
-    def __missing__(self, worker: int) -> Floats:
-        self[worker] = np.zeros(self._slots)
-        return self[worker]
+        super().__init__(lambda: np.zeros(n_labels + 1))
+        self.n_labels = n_labels
 
 
 @inlined

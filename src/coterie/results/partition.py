@@ -91,7 +91,7 @@ class Partition(Record):
 
     @property
     def communities(self) -> list[set[Hashable]]:
-        """The set of nodes under each label. The sets are read-only."""
+        """The read-only set of nodes under each label, in a new list: keep it for use in a loop."""
         return list(self._sets)
 
     @cached_property
