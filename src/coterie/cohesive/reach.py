@@ -1,6 +1,6 @@
 """Which nodes lie within so many hops of which: breadth-first search from 64 sources at once."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from coterie.graph.groups import UNSET
 from coterie.runtime.arrays import Flags, Indices, Offsets, offsets_of
 from coterie.runtime.bits import WORD, Bits, bit, ones, popcount, words_for
 from coterie.runtime.kernels import int64, kernel
+from coterie.runtime.progress import Tick
 from coterie.runtime.threads import Team
 
 _NO_MATRIX, _NO_ROWS = np.empty((0, 0), np.uint64), np.empty(0, np.uint32)
@@ -46,7 +47,7 @@ class Reach:
     `tick` every few milliseconds.
     """
 
-    def __init__(self, links: Adjacency, tick: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, links: Adjacency, tick: Tick = lambda: None) -> None:
         self.links, self._tick = links, tick
         reached, arriving, carried = np.zeros((3, links.n_nodes), np.uint64)
         front, next_front, nodes, places = np.zeros((4, links.n_nodes + 1), np.uint32)

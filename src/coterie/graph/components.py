@@ -18,12 +18,8 @@ def components(links: Adjacency, team: Team, within: Indices | None = None) -> t
     n = links.n_nodes
     within = np.zeros(n, np.uint32) if within is None else within
     count = n and int(within.max()) + 1
-    groups, pieces, unreached = (
-        group_by(within, count, links),
-        within.copy(),
-        PerWorker(within.copy),
-    )
-    queues = PerWorker(lambda: np.empty(n + 1, np.uint32))
+    groups, pieces = group_by(within, count, links), within.copy()
+    unreached, queues = PerWorker(within.copy), PerWorker(lambda: np.empty(n + 1, np.uint32))
 
     def search(worker: int, first: int, last: int) -> None:
         _search(first, last, links, groups, unreached[worker], queues[worker], pieces)

@@ -2,7 +2,6 @@
 
 import math
 import threading
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import highspy
@@ -11,6 +10,7 @@ from scipy import sparse
 
 from coterie.runtime.arrays import Floats
 from coterie.runtime.deadline import Deadline
+from coterie.runtime.progress import Tick
 
 _OPTIONS = {"output_flag": False, "threads": 1, "random_seed": 0, "mip_rel_gap": 0.0}
 _POLL_SECONDS = 0.05
@@ -34,9 +34,7 @@ class Solution(NamedTuple):
     bound: float = math.inf
 
 
-def maximise(
-    program: Program, deadline: Deadline, tick: Callable[[], None] = lambda: None
-) -> Solution:
+def maximise(program: Program, deadline: Deadline, tick: Tick = lambda: None) -> Solution:
     """Solve a feasible program, and call `tick` while waiting.
 
     >>> rows, ones = [[1, 1, 0], [1, 0, 1]], np.ones(3)

@@ -1,6 +1,5 @@
 """Tabu search for a group of a fixed size with the most inner weight plus nodes' own worth."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from coterie.graph.adjacency import Adjacency, row, weight_at
 from coterie.runtime.arrays import Flags, Floats, Indices
 from coterie.runtime.kernels import inlined, kernel
+from coterie.runtime.progress import Tick
 from coterie.runtime.ranking import new_ranking, set_score, top_item, top_score
 
 _SWAPS = 24  # tried from each start, and one more for every two members
@@ -37,7 +37,7 @@ class Climber:
     """Takes one start after another to a good group of `size` nodes that holds `around`."""
 
     def __init__(
-        self, links: Adjacency, worth: Floats, size: int, around: Indices, tick: Callable[[], None]
+        self, links: Adjacency, worth: Floats, size: int, around: Indices, tick: Tick
     ) -> None:
         n = links.n_nodes
         inside, held = np.zeros((2, n), np.bool_)
